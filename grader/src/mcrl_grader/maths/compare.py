@@ -6,14 +6,8 @@ from fractions import Fraction
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from mcrl.maths.tree import (
-    ZERO,
-    Tree,
-    free_names,
-    walk,
-)
+from mcrl.maths.tree import ZERO, Node, Tree, free_names, walk
 from mcrl_grader.maths import symbolic
-from mcrl_grader.maths.algebra import proves_equal
 from mcrl_grader.maths.numeric import (
     MAX_DIGITS,
     MAX_TERMS,
@@ -27,7 +21,6 @@ from mcrl_grader.maths.numeric import (
     value_at,
 )
 from mcrl_grader.maths.question import Domains, Point, sample_points
-from mcrl_grader.maths.series import closed
 
 NO_VALUE = (TooLarge, Undefined, Unknown)
 
@@ -53,36 +46,47 @@ def compare(answer: Tree, expected: Tree, domains: Domains) -> Verdict:
     if answer == expected:
         return EQUAL
     points = sample_points(domains)
-    if verdict := _refute(answer, expected, points[:1]) or _valueless(answer, points):
+    # Sympy proves sqrt(x)^2 = x by way of complex numbers, so such answers meet every point first.
+    first_points = points if _has_root_or_log(answer) else points[:1]
+    if verdict := _refute(answer, expected, first_points) or _valueless(answer, points):
         return verdict
     try:
-        return _compare_closed(answer, expected, domains)
+        return _compare_by_algebra(answer, expected, domains)
     except TooLarge:
         return _refute(answer, expected, points) or TOO_LARGE
     except Unknown:
         return _refute(answer, expected, points) or UNDECIDED
 
 
-def _compare_closed(typed: Tree, expected: Tree, domains: Domains) -> Verdict:
-    points, known = sample_points(domains), dict(domains)
-    answer, expected = closed(typed, domains), closed(expected, domains)
+def _compare_by_algebra(typed: Tree, expected: Tree, domains: Domains) -> Verdict:
+    points = sample_points(domains)
+    answer, expected = symbolic.worked_out(typed, domains), symbolic.worked_out(expected, domains)
+    if answer == expected:
+        return EQUAL
     if answer != typed and (verdict := _valueless(answer, points)):
         return verdict
     # 0/0 cancels on paper, so a proof counts only for an answer that has a value somewhere.
     has_value = any(_has_value(answer, point) for point in points)
-    if has_value and proves_equal(answer, expected, known):
-        return EQUAL
-    if verdict := _refute(answer, expected, points):
-        return verdict
-    for gap in symbolic.differences(answer, expected, known):
-        if has_value and proves_equal(gap, ZERO, known):
+    for gap in symbolic.differences(answer, expected, dict(domains)):
+        if has_value and gap == ZERO:
             return EQUAL
         # With the large parts cancelled, a difference below the working precision shows.
         for point in points:
             with suppress(*NO_VALUE):
                 if differ(value_at(gap, point), ZERO):
                     return _unequal(answer, expected, point)
-    return UNDECIDED
+    return _refute(answer, expected, points) or UNDECIDED
+
+
+def _has_root_or_log(tree: Tree) -> bool:
+    """Whether a symbol stands under a log, or under a power that may not be whole."""
+    for part in walk(tree):
+        match part:
+            case Node("pow", (_, Fraction(denominator=1))):
+                pass
+            case Node("pow" | "log", (inside, *_)) if free_names(inside):
+                return True
+    return False
 
 
 def _has_value(tree: Tree, point: Point) -> bool:

@@ -14,9 +14,9 @@ from mcrl.maths.tree import (
     substitute,
 )
 from mcrl_grader.maths import symbolic
-from mcrl_grader.maths.algebra import is_multiplied_out
 from mcrl_grader.maths.compare import EQUAL, UNDECIDED, Verdict, compare
 from mcrl_grader.maths.question import Derived, Domains, Line, Mark, Question
+from mcrl_grader.maths.symbolic import is_multiplied_out
 from mcrl_reference import derivations
 
 UNFINISHED_CREDIT = 0.75

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from mpmath import MPIntervalContext, mp, mpf
 
-from mcrl.maths.tree import INFINITY, Node, Tree
+from mcrl.maths.tree import INFINITY, ONE, ZERO, Node, Tree
 from mcrl_grader.maths.question import Point
 
 MAX_DIGITS = 10_000
@@ -37,12 +37,12 @@ class Unknown(Exception):
     """This method cannot tell."""
 
 
-def bits(number: Fraction) -> int:
+def _bits(number: Fraction) -> int:
     return max(number.numerator.bit_length(), number.denominator.bit_length())
 
 
 def exact_power(base: Fraction, exponent: int) -> Fraction:
-    if (bits(base) - 1) * abs(exponent) > MAX_BITS:
+    if (_bits(base) - 1) * abs(exponent) > MAX_BITS:
         raise TooLarge
     return base**exponent
 
@@ -76,26 +76,28 @@ def _interval(value: Value) -> Any:
 
 def _sign(value: Value) -> int:
     if isinstance(value, Fraction):
-        return (value > 0) - (value < 0)
-    if 0 in value:
+        if value == 0:
+            return 0
+    elif 0 in value:
         raise Unknown
-    return 1 if value.a > 0 else -1
+    return 1 if value > 0 else -1
 
 
 def _bounded(value: Value) -> Value:
-    if (bits(value) if isinstance(value, Fraction) else iv.mag(value)) > MAX_BITS:
+    if (_bits(value) if isinstance(value, Fraction) else iv.mag(value)) > MAX_BITS:
         raise TooLarge
     return value
 
 
 def _combine(op: str, left: Value, right: Value) -> Value:
-    if not (isinstance(left, Fraction) and isinstance(right, Fraction)):
+    is_exact = isinstance(left, Fraction) and isinstance(right, Fraction)
+    if not is_exact:
         left, right = _interval(left), _interval(right)
-        if op in ("min", "max"):
-            pick = min if op == "min" else max
-            return iv.mpf([pick(left.a, right.a), pick(left.b, right.b)])
     if op in ("min", "max"):
-        return min(left, right) if op == "min" else max(left, right)
+        pick = min if op == "min" else max
+        if is_exact:
+            return pick(left, right)
+        return iv.mpf([pick(left.a, right.a), pick(left.b, right.b)])
     return _bounded(left + right if op in ("add", "sum") else left * right)
 
 
@@ -110,7 +112,7 @@ def _power(base: Value, exponent: Value) -> Value:
     if isinstance(base, Fraction) and base == 0:
         if _sign(exponent) < 0:
             raise Undefined("it divides by zero")
-        return Fraction(_sign(exponent) == 0)
+        return ONE if _sign(exponent) == 0 else ZERO
     if whole and isinstance(base, Fraction):
         return exact_power(base, int(exponent))
     if whole and 0 <= exponent <= 64:
@@ -166,7 +168,7 @@ class _Evaluation:
         self.terms_left -= max(0, int(high - low) + 1)
         if self.terms_left < 0:
             raise Unknown
-        total = Fraction(tree.op == "prod")
+        total = ONE if tree.op == "prod" else ZERO
         for number in range(int(low), int(high) + 1):
             value = self.value(term, {**point, str(index): Fraction(number)})
             total = _combine(tree.op, total, value)

@@ -9,14 +9,15 @@ from typing import Any, TypeAlias
 
 import sympy
 
-from mcrl.maths.tree import BINDERS, INFINITY, ONE, Tree, node
-from mcrl_grader.maths.numeric import Unknown, exact_power
+from mcrl.maths.tree import BINDERS, INFINITY, ONE, UNEVALUATED, ZERO, Node, Tree, node, operations
+from mcrl_grader.maths.numeric import MAX_TERMS, TooLarge, Unknown, exact_power
 from mcrl_grader.maths.question import Domain, Domains, Real, Whole, exact
 
 Expr: TypeAlias = Any
 
 # The domain of a sum's index: nothing is known of it but that it is an integer.
 INDEX = Whole(-(10**9))
+LARGEST_PRIME = 1000  # A larger factor stays whole, as factoring it could take long.
 
 _CLASSES = {
     "add": sympy.Add,
@@ -50,10 +51,13 @@ _GIVES_UP = (
 
 
 def _symbol(name: str, domain: Domain) -> Expr:
-    facts = {"integer" if isinstance(domain, Whole) else "real": True}
-    if domain.low >= 0:
-        facts["positive" if domain.low > 0 or isinstance(domain, Real) else "nonnegative"] = True
-    return sympy.Symbol(name, **facts)
+    if isinstance(domain, Real):
+        facts = ["real", "positive"] if domain.low >= 0 else ["real"]
+    elif domain.low > 0:
+        facts = ["integer", "positive"]
+    else:
+        facts = ["integer", "nonnegative"] if domain.low == 0 else ["integer"]
+    return sympy.Symbol(name, **dict.fromkeys(facts, True))
 
 
 def to_sympy(tree: Tree, domains: Mapping[str, Domain]) -> Expr:
@@ -115,8 +119,9 @@ def _settle(expression: Expr, domains: Mapping[str, Domain]) -> Expr:
     def settle(part: Expr) -> Expr:
         if isinstance(part, sympy.Abs):
             inside = _over_domain(part.args[0], domains)
-            sign = 1 if inside.is_nonnegative else -1 if inside.is_nonpositive else 0
-            return sign * part.args[0] if sign else part
+            if inside.is_nonnegative:
+                return part.args[0]
+            return -part.args[0] if inside.is_nonpositive else part
         if isinstance(part, sympy.Min | sympy.Max):
             sign = 1 if isinstance(part, sympy.Max) else -1
             for arg in part.args:
@@ -131,30 +136,89 @@ def _settle(expression: Expr, domains: Mapping[str, Domain]) -> Expr:
     return expression.replace(lambda part: isinstance(part, kinds), settle)
 
 
-@lru_cache(maxsize=1024)
-def is_positive(tree: Tree, domains: Domains) -> bool:
-    """True only if the tree is positive over the whole domain."""
+@lru_cache(maxsize=4096)
+def worked_out(tree: Tree, domains: Domains) -> Tree:
+    """An equal tree with no sum, product, derivative or limit. May raise Unknown or TooLarge."""
+    if not operations(tree) & (UNEVALUATED | {"inf"}):
+        return tree
     known = dict(domains)
     try:
         expression = to_sympy(tree, known)
-        return bool(expression.is_positive or _over_domain(expression, known).is_positive)
+        for series in expression.atoms(sympy.Sum, sympy.Product):
+            _check_length(series, known)
+        result = from_sympy(_settle(expression.doit(), known))
     except _GIVES_UP:
-        return False
+        raise Unknown from None
+    if operations(result) & UNEVALUATED:
+        raise Unknown
+    return result
 
 
-def evaluated(tree: Tree, domains: Mapping[str, Domain]) -> Tree:
-    """The tree with its sums, derivatives and limits worked out, as far as sympy can."""
-    try:
-        return from_sympy(_settle(to_sympy(tree, domains).doit(), domains))
-    except (Unknown, *_GIVES_UP):
-        return tree
+def _check_length(series: Expr, domains: Mapping[str, Domain]) -> None:
+    """Refuse a sum or product that sympy would misread, or would write out term by term."""
+    known = dict(domains)
+    for index, low, high in reversed(series.limits):
+        length = high - low + 1
+        # To us a sum that ends before it starts is empty; sympy runs it backwards.
+        if length != sympy.oo and not _over_domain(length, known).is_nonnegative:
+            raise Unknown
+        is_long = length.is_Integer and length > MAX_TERMS
+        if is_long and not series.function.is_hypergeometric(index):
+            raise TooLarge
+        known[index.name] = Whole(int(low)) if low.is_Integer else INDEX
+
+
+def _over_primes(expression: Expr) -> Expr:
+    """Give each prime's power a symbol, so that 3.43^T and 7^(3T) / 100^T come out alike."""
+    replacements = {}
+    for power in expression.atoms(sympy.Pow):
+        if power.base.is_Rational and power.base.p > 0 and power.exp.free_symbols:
+            constant, terms = sympy.expand_mul(power.exp).as_coeff_add()
+            factors = [power.base**constant]
+            for coefficient, rest in (term.as_coeff_Mul() for term in terms):
+                for prime, count in sympy.factorrat(power.base, limit=LARGEST_PRIME).items():
+                    factors.append(_stand_in(prime, rest) ** (count * coefficient))
+            replacements[power] = sympy.Mul(*factors)
+    return expression.xreplace(replacements)
+
+
+@lru_cache(maxsize=4096)
+def _stand_in(prime: int, exponent: Expr) -> Expr:
+    return sympy.Dummy(positive=True)
+
+
+def _multiplies_out_to_zero(expression: Expr) -> bool:
+    top, _ = _over_primes(expression).as_numer_denom()
+    return bool(top == 0 or sympy.expand(top, power_base=False, power_exp=False, log=False) == 0)
+
+
+def _as_exponentials(expression: Expr) -> Expr:
+    """Write a^x as exp(x log a) and split the logs, so that the laws of both come into play."""
+
+    def has_varying_exponent(part: Expr) -> bool:
+        return bool(part.is_Pow and not part.exp.is_Rational and part.base.is_positive)
+
+    def exponential(power: Expr) -> Expr:
+        return sympy.exp(power.exp * sympy.log(power.base))
+
+    return sympy.expand_log(expression.replace(has_varying_exponent, exponential), factor=True)
 
 
 def differences(left: Tree, right: Tree, domains: Mapping[str, Domain]) -> Iterator[Tree]:
-    """Ever simpler and costlier forms of left − right, until sympy gives up."""
+    """Ever simpler and costlier forms of left − right, until sympy gives up. Zero is a proof."""
     with suppress(Unknown, *_GIVES_UP):
-        gap = _settle(to_sympy(left, domains) - to_sympy(right, domains), domains)
-        yield from_sympy(gap)
-        gap = sympy.expand(sympy.expand_log(gap, factor=True))
-        yield from_sympy(gap)
+        gap = to_sympy(left, domains) - to_sympy(right, domains)
+        if gap == 0 or _multiplies_out_to_zero(gap):
+            yield ZERO
+        gap = _settle(gap, domains)
+        top, bottom = _as_exponentials(gap).as_numer_denom()
+        yield from_sympy(sympy.expand(top) / bottom)
         yield from_sympy(sympy.simplify(gap))
+
+
+def is_multiplied_out(tree: Tree, domains: Mapping[str, Domain]) -> bool:
+    """Whether a tree is a plain sum of products, with its like terms collected."""
+    terms = tree.args if isinstance(tree, Node) and tree.op == "add" else (tree,)
+    if any(operations(term) & (UNEVALUATED | {"add"}) for term in terms):
+        return False
+    return len(terms) == len(sympy.Add.make_args(to_sympy(tree, domains)))
