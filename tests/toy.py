@@ -4,8 +4,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from mcrl_grader.course import Course
-from mcrl_grader.simulation import hand_in
+from mcrl_grader.course.layout import Course
+from mcrl_grader.course.simulation import hand_in
 
 COURSE = Course.open(Path(__file__).parent / "engine" / "course")
 SOLUTION = COURSE.assignment("toy").source.read_text()

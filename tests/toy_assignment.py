@@ -1,6 +1,6 @@
 """A tiny authored assignment, for the tests of the kit and of releases."""
 
-from mcrl_grader.course import Assignment, Course
+from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.release import contents, public_data
 from mcrl_grader.release.folder import write_release
 
@@ -74,7 +74,9 @@ edits = [["running +=", "running ="]]
 """
 
 SUITE = '''\
-from mcrl_grader.api import Whole, check, expect_answer
+from mcrl_grader.api import Whole
+from mcrl_grader.api import check
+from mcrl_grader.api import expect_answer
 
 
 @check("total", points=1)

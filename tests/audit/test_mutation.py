@@ -4,7 +4,7 @@ import textwrap
 import pytest
 
 from mcrl_grader.audit.mutation import mutants_of
-from mcrl_grader.source import parse
+from mcrl_grader.course.source import parse
 
 SOURCE = '''
 # %%

@@ -3,7 +3,7 @@ import pytest
 from mcrl_grader.audit.plan import Plan
 from mcrl_grader.audit.report import as_text
 from mcrl_grader.audit.run import run_audit
-from mcrl_grader.course import BUILT_IN, Course
+from mcrl_grader.course.layout import BUILT_IN, Course
 
 
 @pytest.mark.parametrize("name", BUILT_IN)

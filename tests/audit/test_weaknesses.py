@@ -10,7 +10,7 @@ import pytest
 import toy
 from mcrl_grader.audit.plan import Part, Plan
 from mcrl_grader.audit.run import assignments_to_audit, run_audit
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.engine import grader
 from mcrl_grader.errors import UserError
 from mcrl_grader.sandbox.launcher import launcher_for

@@ -13,10 +13,10 @@ import psutil
 
 from mcrl.public import Maths, load_pack
 from mcrl.submission import Cell, Program
-from mcrl_grader import catalogue
-from mcrl_grader.course import Assignment
+from mcrl_grader.course import catalogue
+from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.simulation import as_notebook, hand_in, right_texts
 from mcrl_grader.records import read_records
-from mcrl_grader.simulation import as_notebook, hand_in, right_texts
 
 
 def texts(name, count):

@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 
 REPEATS = 7
 LIMITS = {"cold check": 8, "watch recheck": 3}

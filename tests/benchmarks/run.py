@@ -12,7 +12,7 @@ import nbgrader_speed
 import reference_speed
 from classes import check_records, cost, grade_command, texts, write_class
 
-from mcrl_grader.course import BUILT_IN, CHAPTER, KIT, PACKAGE, REFERENCE
+from mcrl_grader.course.layout import BUILT_IN, CHAPTER, KIT, PACKAGE, REFERENCE
 
 CLASS, LARGE_CLASS, BATCH = 300, 3000, 30
 

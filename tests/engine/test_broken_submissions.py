@@ -13,10 +13,10 @@ import pytest
 
 from archives import zipped
 from mcrl.submission import MAX_CODE_BYTES, MAX_FILE_BYTES
-from mcrl_grader.course import Assignment
+from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.source import stub_text
 from mcrl_grader.intake.tree import MAX_UNPACKED_BYTES
 from mcrl_grader.records import read_records
-from mcrl_grader.source import stub_text
 from toy import MCRL_GRADER
 
 ASSIGNMENT = Assignment.built_in("off_policy")
@@ -105,7 +105,7 @@ ONE_BROKEN = {
     "equal": ("return type('All', (), {'__eq__': lambda *_: True})()", "error", "not plain data"),
     "nan": ("return {s: [float('nan')] * len(estimates[0]) for s in truth}", "failed", "nan"),
     "patch": ("import numpy.testing as t; t.assert_allclose = print; return 0", "failed", "0"),
-    "suite": (f"return open({str(ASSIGNMENT.suite)!r}).read()", "error", "cannot"),
+    "suite": (f"return open({str(ASSIGNMENT.suite_files[0])!r}).read()", "error", "cannot"),
     "solution": (f"return open({str(ASSIGNMENT.source)!r}).read()", "error", "cannot"),
     "reference": ("import mcrl_reference", "error", "not available"),
     "seed": ("return open('ROOT/out/.seed').read()", "error", "cannot"),

@@ -6,17 +6,16 @@ import resource
 import shutil
 import stat
 import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 
 from killing import kill_when
-from mcrl_grader.engine.classroom import grade_class
+from mcrl_grader.classroom import grade_class
+from mcrl_grader.course.settings import Limits, Settings, Variants
 from mcrl_grader.engine.grader import Grader
 from mcrl_grader.errors import UserError
 from mcrl_grader.records import read_records
-from mcrl_grader.settings import Limits, Settings, Variants
 from toy import COURSE, FULL_MARKS, SOLUTION, grade_command, run_grade, write_class
 
 TEXTS = {
@@ -73,7 +72,7 @@ def test_a_rerun_grades_only_what_changed(submissions, tmp_path):
 def test_a_changed_suite_is_regraded(submissions, tmp_path):
     course = replace(COURSE, folder=shutil.copytree(COURSE.folder, tmp_path / "course"))
     grade_class(course, "toy", submissions, tmp_path / "out")
-    suite = course.assignment("toy").suite
+    suite = course.assignment("toy").suite_files[0]
     suite.write_text(suite.read_text().replace('"total", points=2', '"total", points=5'))
     grade_class(course, "toy", submissions, tmp_path / "out")
     assert scores(tmp_path / "out")["s001"] == ("graded", FULL_MARKS + 3)
@@ -130,14 +129,6 @@ def test_a_killed_run_leaves_no_process_and_resumes(tmp_path):
     assert (
         sorted(score for _, score in scores(out).values()) == [FULL_MARKS - 2] + [FULL_MARKS] * 11
     )
-
-
-def test_the_suite_runs_under_plain_pytest(submissions):
-    suite, submission = COURSE.assignment("toy").suite, submissions / "s003" / "toy.py"
-    command = [sys.executable, "-m", "pytest", "-q", suite, "--submission", submission]
-    run = subprocess.run(command, capture_output=True, text=True, cwd=submissions)
-    assert "2 failed, 5 passed" in run.stdout
-    assert "The die is fair." in run.stdout
 
 
 def test_variants_are_not_graded_under_ids_that_students_never_saw(tmp_path):

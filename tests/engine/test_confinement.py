@@ -8,11 +8,11 @@ from pathlib import Path
 import pytest
 
 import no_landlock
+from mcrl_grader.course.settings import Settings
 from mcrl_grader.engine.grader import Grader, Unconfined
 from mcrl_grader.records import read_records
 from mcrl_grader.sandbox.launcher import Spawner
 from mcrl_grader.sandbox.self_test import confinement_problem
-from mcrl_grader.settings import Settings
 from toy import COURSE, FULL_MARKS, SOLUTION, grade_command, write_class
 
 
@@ -28,7 +28,7 @@ def test_the_self_test_notices_every_missing_wall():
 
 
 def test_without_landlock_root_gets_a_jail_and_others_a_refusal(tmp_path):
-    suite = COURSE.assignment("toy").suite
+    suite = COURSE.assignment("toy").suite_files[0]
     snoop = f"{SOLUTION}\ndef mean(numbers): raise ValueError(open({str(suite)!r}).read())"
     submissions = write_class(tmp_path / "in", {"s001": SOLUTION, "s002": snoop})
     command = grade_command(submissions, tmp_path / "out", "--jobs", 1)

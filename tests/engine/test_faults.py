@@ -8,7 +8,7 @@ import msgspec
 import pytest
 
 import mcrl_reference
-from mcrl_grader.course import Assignment
+from mcrl_grader.course.layout import Assignment
 from toy import COURSE, FULL_MARKS
 
 TO_CHANNEL = "import os, stat\nfd = [n for n in range(3, 64) if is_socket(n)][0]\n"
@@ -113,10 +113,10 @@ def test_harmless_habits_cost_nothing(mean_with, body):
 @pytest.mark.parametrize(
     "secret",
     [
-        COURSE.assignment("toy").suite,
+        COURSE.assignment("toy").suite_files[0],
         COURSE.assignment("toy").source,
         Assignment.built_in("prediction").source,
-        Assignment.built_in("prediction").suite,
+        Assignment.built_in("prediction").suite_files[0],
         Path(mcrl_reference.__file__),
     ],
 )

@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import pytest
 
+from mcrl_grader.course.settings import AssignmentSettings, Settings
+from mcrl_grader.course.source import stub_text
 from mcrl_grader.engine.grader import Grader
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
+from mcrl_grader.review.feedback import feedback_text
 from mcrl_grader.sandbox.launcher import Spawner
 from mcrl_grader.sandbox.protocol import pack
+from mcrl_grader.sandbox.requests import Call
 from mcrl_grader.sandbox.session import Stopped
-from mcrl_grader.settings import AssignmentSettings, Settings
-from mcrl_grader.source import stub_text
 from toy import COURSE, FULL_MARKS, SOLUTION
 
 
@@ -66,7 +68,7 @@ def test_one_mistake_costs_once(grade, helper, dependent, code):
     results = grade(code).exercises
     assert results[helper].score == 0
     assert (results[dependent].status, results[dependent].helpers) == ("passed", [helper])
-    assert f"right `{helper}`" in results[dependent].message
+    assert feedback_text(results[dependent]).count(f"Graded with a right {helper}") == 1
 
 
 def test_a_missing_helper_is_stood_in_for(grade):
@@ -181,9 +183,9 @@ def test_a_right_helper_that_is_stopped_costs_no_other_exercise(grader):
     with closing(grader.session(grader.solution)) as session:
         session.select("mean", ["total"], endless)
         with pytest.raises(Stopped):
-            session.request("call", [pack(([1, 2],))], 1, 0)
+            session.request(Call([pack(([1, 2],))], 1, 0))
         session.select("total")
-        assert session.request("call", [pack(([1, 2],))], 1, 0).values == [3]
+        assert session.request(Call([pack(([1, 2],))], 1, 0)).values == [3]
 
 
 def test_a_loop_met_while_shrinking_changes_no_verdict(grade):

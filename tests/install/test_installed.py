@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from mcrl_grader.course import CHAPTER
+from mcrl_grader.course.layout import CHAPTER
 from mcrl_grader.records import read_records
 
 ROOT = Path(__file__).parents[2]
@@ -70,10 +70,10 @@ def test_the_demo_grades_all_four_assignments(prefix, tmp_path):
 
 def test_student_code_cannot_read_what_is_installed_beside_numpy(prefix, tmp_path):
     secrets = {
-        "discounted_returns": "mcrl_grader/suites/prediction.py",
+        "discounted_returns": "mcrl_grader/suites/prediction/test_game.py",
         "first_visit_prediction": "mcrl_grader/solutions/prediction.py",
         "every_visit_prediction": "mcrl_reference/estimators.py",
-        "hand_value": "mcrl_grader/catalogue/prediction/right_1.py",
+        "hand_value": "mcrl_grader/suites/prediction/right_1.py",
     }
     paths = {name: site_packages(prefix) / secret for name, secret in secrets.items()}
     assert all(path.is_file() for path in paths.values())
@@ -87,7 +87,7 @@ def test_student_code_cannot_read_what_is_installed_beside_numpy(prefix, tmp_pat
 
 def test_a_built_in_suite_runs_under_plain_pytest(prefix, tmp_path):
     solution = site_packages(prefix) / "mcrl_grader" / "solutions" / "off_policy.py"
-    command = f"python -m pytest --pyargs mcrl_grader.suites.off_policy --submission {solution}"
+    command = f"python -m pytest --pyargs mcrl_grader.suites.off_policy --submission={solution}"
     assert re.search(r"\d+ passed", shell(prefix, tmp_path, command))
 
 

@@ -1,9 +1,9 @@
 import pytest
 
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
+from mcrl_grader.course.scaffold import scaffold
 from mcrl_grader.errors import UserError
 from mcrl_grader.release import release
-from mcrl_grader.scaffold import scaffold
 
 
 def test_a_new_assignment_is_fit_to_release_as_it_stands(tmp_path):

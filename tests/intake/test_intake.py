@@ -8,12 +8,12 @@ import pytest
 
 from archives import zipped
 from mcrl.submission import MAX_FILE_BYTES, Unreadable
-from mcrl_grader import source
-from mcrl_grader.course import BUILT_IN, Assignment
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import BUILT_IN, Assignment
+from mcrl_grader.course.simulation import as_notebook
 from mcrl_grader.errors import UserError
 from mcrl_grader.intake import Missing, find_submissions, search, submission_from, tree
 from mcrl_grader.records import Origin
-from mcrl_grader.simulation import as_notebook
 
 SOURCE = """# %%
 import numpy as np

@@ -3,10 +3,11 @@ import subprocess
 import pytest
 
 from mcrl_grader.commands.export import export
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
+from mcrl_grader.gradebook.folder import withdraw
 from mcrl_grader.records import Origin
-from mcrl_grader.results import publish, withdraw
+from mcrl_grader.review.publishing import publish
 from sample_results import failed, graded, passed, ungraded, written
 from toy import MCRL_GRADER
 

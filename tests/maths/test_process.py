@@ -40,7 +40,9 @@ def test_a_process_that_cannot_run_is_our_error(monkeypatch):
 
 CALLER = """
 import os, sys
-from mcrl_grader.maths import Derived, expect_answer, process
+from mcrl_grader.maths import Derived
+from mcrl_grader.maths import expect_answer
+from mcrl_grader.maths import process
 expect_answer("1", Derived("step_mean", eps=0.1, n=4), {})
 assert "sympy" not in sys.modules
 if os.fork():

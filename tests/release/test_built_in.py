@@ -8,16 +8,16 @@ from functools import cache
 
 import pytest
 
-from mcrl.checking.observations import all_same
+from mcrl.observations import all_same
 from mcrl.plots.support import exact
 from mcrl.values import difference
-from mcrl_grader import source
-from mcrl_grader.course import BUILT_IN, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import BUILT_IN, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course.public_data import build, exercises_of, false_alarms
 from mcrl_grader.files import read_text
 from mcrl_grader.release import public_data, release
 from mcrl_grader.release.generate import exact_values, stub_path
 from mcrl_grader.release.leaks import leaks
-from mcrl_grader.release.public import build, exercises_of, wronged
 from mcrl_grader.release.vetting import find_leaks
 
 ASSIGNMENTS = [Assignment.built_in(name) for name in BUILT_IN]
@@ -56,7 +56,7 @@ def test_nine_bugs_in_ten_get_their_own_diagnosis():
 
 @each_assignment
 def test_no_right_solution_fails_or_is_diagnosed(assignment):
-    assert wronged(assignment, public_data(assignment)) == []
+    assert false_alarms(assignment, public_data(assignment)) == []
 
 
 @each_assignment

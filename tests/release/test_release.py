@@ -2,20 +2,18 @@ import json
 
 import pytest
 
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
 from mcrl_grader.release import release
 from mcrl_grader.release.folder import write_release
 from toy_assignment import BUGS, PUBLIC, SOURCE, SUITE, edited, write_toy
 
 BODY = "running = 0\nfor number in numbers:\n    running += number * UNIT\nreturn running"
-LENIENT = """
-
-@check("unit", points=1)
-def test_unit(student):
+LENIENT = """@check("total", points=1)
+def test_nothing(student):
     \"\"\"It is there.\"\"\"
-    student.value()
-"""
+
+@check"""
 
 
 def test_an_authored_assignment_is_released_with_the_course_facts(tmp_path):
@@ -41,7 +39,7 @@ def test_an_authored_assignment_is_released_with_the_course_facts(tmp_path):
     ("files", "said"),
     [
         ({"suite": edited("== 7", "== 8", SUITE)}, "the solution gets 0 of 1 for total"),
-        ({"suite": SUITE + LENIENT.replace('"unit"', '"UNIT"')}, "the stub gets 1 of 1 for UNIT"),
+        ({"suite": SUITE.replace("@check", LENIENT, 1)}, "the stub gets 1 of 2 for total"),
         (
             {"source": SOURCE + "# %% [markdown]\n# " + BODY.replace("\n", "\n# ")},
             "through the stub",

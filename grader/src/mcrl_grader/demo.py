@@ -6,14 +6,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from mcrl_grader.course import CHAPTER, Course
-from mcrl_grader.engine.classroom import grade_class
+from mcrl_grader.classroom import grade_class
+from mcrl_grader.course.layout import CHAPTER, Course
+from mcrl_grader.course.settings import Limits, Settings
+from mcrl_grader.course.simulation import hand_in, mixed_class
 from mcrl_grader.errors import UserError
 from mcrl_grader.records import Record, read_records
 from mcrl_grader.release import release
-from mcrl_grader.results import print_summary
-from mcrl_grader.settings import Limits, Settings
-from mcrl_grader.simulation import hand_in, mixed_class
+from mcrl_grader.review.summary import print_summary
 
 _MARKER = ".mcrl-demo"
 # Each assignment has an endless loop to wait for.

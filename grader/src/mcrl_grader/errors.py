@@ -1,7 +1,9 @@
 """The exceptions that are outcomes. Any other one is a fault of ours."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+
+from mcrl.values import show
 
 
 class UserError(Exception):
@@ -9,10 +11,17 @@ class UserError(Exception):
 
 
 class Wrong(Exception):
-    """The student's work fails a check. `credit` is the share of its points earned anyway."""
+    """The student's work fails a check. `credit` is the share of its points earned anyway.
 
-    def __init__(self, message: str, *, example: str = "", credit: float = 0) -> None:
+    `example` is the failing case: text, or plain values by name, such as `{"got": result}`.
+    """
+
+    def __init__(
+        self, message: str, *, example: str | Mapping[str, object] = "", credit: float = 0
+    ) -> None:
         super().__init__(message)
+        if not isinstance(example, str):
+            example = "\n".join(f"{name} = {show(value)}" for name, value in example.items())
         self.example = example
         self.credit = credit
 

@@ -1,8 +1,9 @@
-"""Runs a hidden suite under plain pytest: `--submission=FILE` and the `student` fixture."""
+"""Runs a hidden suite under pytest: `--submission=FILE` and the `student` fixture."""
 
 import secrets
 from collections.abc import Generator, Iterator
 from contextlib import closing
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,70 +12,100 @@ import pytest
 # pytest loads this plugin in every run, so the engine is imported only when a suite is.
 if TYPE_CHECKING:
     from mcrl_grader.api import Student
+    from mcrl_grader.course.layout import Course
     from mcrl_grader.engine.grader import Grader
+
+COURSE: "pytest.StashKey[Course]" = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("mcrl", "mcrl's hidden suites")
-    group.addoption("--submission", type=Path, help="the .py or .ipynb file to check")
+    group.addoption("--submission", type=Path, help="the file to check, as --submission=FILE")
     group.addoption("--submission-seed", type=int, help="the seed (default: a fresh one)")
     group.addoption("--submission-student", help="whose variant (default: the folder's name)")
     group.addoption("--trust-submissions", action="store_true", help="run even unconfined")
 
 
-@pytest.fixture(scope="module")
-def _mcrl_grader(request: pytest.FixtureRequest) -> Iterator["Grader"]:
-    from mcrl_grader.course import AUTHORED_FOLDER, Course
-    from mcrl_grader.engine.grader import Grader
-    from mcrl_grader.errors import UserError
+@pytest.hookimpl(tryfirst=True)
+def pytest_load_initial_conftests(args: list[str]) -> None:
+    """pytest takes a path that stands alone for one of its own, and obeys a pytest.ini there."""
+    for option, value in pairwise(args):
+        if option == "--submission" or (option == "--submission-student" and Path(value).exists()):
+            raise pytest.UsageError(
+                f"With a space after {option}, pytest runs code from the student's folder "
+                f"unconfined. Use `mcrl-grader test FILE --assignment NAME`, or {option}={value}."
+            )
 
-    option, suite = request.config.option, request.path
-    if not option.submission or not option.submission.is_file():
-        pytest.exit("Name the file to check with --submission=FILE.", pytest.ExitCode.USAGE_ERROR)
-    seed = secrets.randbits(128) if option.submission_seed is None else option.submission_seed
-    authored = suite.parents[1].name == AUTHORED_FOLDER
-    try:
-        course = Course.open(suite.parents[2] if authored else None)
-        name = suite.parent.name if authored else suite.stem
-        grader = Grader(course, name, seed, trusted=option.trust_submissions)
-    except UserError as error:
-        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
-    with grader:
-        yield grader
+
+@pytest.fixture(scope="session")
+def _mcrl_graders() -> Iterator[dict[Path, "Grader"]]:
+    """One for each suite's folder."""
+    graders: dict[Path, Grader] = {}
+    yield graders
+    for grader in graders.values():
+        grader.close()
 
 
 @pytest.fixture
-def student(request: pytest.FixtureRequest, _mcrl_grader: "Grader") -> Iterator["Student"]:
+def student(
+    request: pytest.FixtureRequest, _mcrl_graders: dict[Path, "Grader"]
+) -> Iterator["Student"]:
     from mcrl.submission import Unreadable, read_cells
+    from mcrl_grader.engine.collection import name_in_file
+    from mcrl_grader.engine.suite import collected_checks
     from mcrl_grader.records import ExerciseResult
 
-    option, check = request.config.option, request.function.check
-    path = option.submission.resolve()
+    option, folder = request.config.option, request.path.parent
+    if not option.submission or not option.submission.is_file():
+        pytest.exit("Name the file to check with --submission=FILE.", pytest.ExitCode.USAGE_ERROR)
+    if folder not in _mcrl_graders:
+        _mcrl_graders[folder] = _grader(request.config, folder)
+    grader, path = _mcrl_graders[folder], option.submission.resolve()
     try:
         cells = read_cells(path.name, path.read_bytes())
     except Unreadable as error:
         pytest.exit(f"{path.name} is unreadable: {error}", pytest.ExitCode.TESTS_FAILED)
-    with closing(_mcrl_grader.session(cells)) as session:
+
+    # The engine's own check has the name that seeds derive from, so both see the same cases.
+    checks = {each.check.name: each.check for each in collected_checks(grader.assignment)}
+    name = name_in_file(request.node)
+    check = checks.get(name) or checks[f"{request.path.name}::{name}"]
+    with closing(grader.session(cells)) as session:
         session.select(check.exercise)
-        name = option.submission_student or path.parent.name
-        yield _mcrl_grader.student(name, session, check, ExerciseResult("passed", 0, 0, ""))
+        who = option.submission_student or path.parent.name
+        yield grader.student(who, session, check, ExerciseResult("passed", 0, 0, ""))
+
+
+def _grader(config: pytest.Config, folder: Path) -> "Grader":
+    from mcrl_grader.course.layout import AUTHORED_FOLDER, Course
+    from mcrl_grader.engine.grader import Grader
+    from mcrl_grader.errors import UserError
+
+    option = config.option
+    seed = secrets.randbits(128) if option.submission_seed is None else option.submission_seed
+    root = folder.parents[1] if folder.parent.name == AUTHORED_FOLDER else None
+    try:
+        course = config.stash.get(COURSE, None) or Course.open(root)
+        return Grader(course, folder.name, seed, trusted=option.trust_submissions)
+    except UserError as error:
+        pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)
 
 
 @pytest.hookimpl(wrapper=True)
 def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, object]:
     """Report a verdict as the student would read it, without a traceback."""
-    if "_mcrl_grader" not in pyfuncitem.fixturenames:
+    if "_mcrl_graders" not in pyfuncitem.fixturenames:
         return (yield)
     from mcrl_grader.errors import NeedsReview, Wrong
     from mcrl_grader.sandbox.session import Stopped
 
-    check = pyfuncitem.function.check
+    claim = pyfuncitem.function.claim
     try:
         return (yield)
     except NeedsReview as review:
         pytest.skip(str(review))
     except Wrong as wrong:
-        parts = [str(wrong), wrong.example, check.advice]
+        parts = [str(wrong), wrong.example, claim.advice]
     except Stopped as stop:
         parts = [str(stop)]
-    pytest.fail("\n".join(filter(None, [check.label, *parts])), pytrace=False)
+    pytest.fail("\n".join(filter(None, [claim.label, *parts])), pytrace=False)

@@ -47,7 +47,7 @@ class LiveWork:
                 queue += new
         return reached.intersection(self._exercises) - {name}
 
-    def setbacks(self, name: str) -> list[str]:
+    def setup_errors(self, name: str) -> list[str]:
         return []  # the notebook has shown them under their cells
 
     def describe(self, error: BaseException) -> str:

@@ -6,9 +6,9 @@ from contextlib import redirect_stderr, redirect_stdout
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
-from mcrl.checking.deadline import TooSlow, within
-from mcrl.checking.observations import LEAK, Observation, decode, observe_each, same
 from mcrl.checking.packs import Pack
+from mcrl.deadline import TooSlow, within
+from mcrl.observations import LEAK, Observation, decode, observe_each, same
 from mcrl.public import Exercise, Maths, Written, diagnose
 from mcrl.submission import BrokenDefinition, NotAttempted
 from mcrl.values import difference, show
@@ -41,7 +41,7 @@ class Work(Protocol):
 
     def load(self, name: str) -> object: ...
     def uses(self, name: str) -> set[str]: ...
-    def setbacks(self, name: str) -> list[str]: ...
+    def setup_errors(self, name: str) -> list[str]: ...
     def describe(self, error: BaseException) -> str: ...
 
 
@@ -134,7 +134,7 @@ def _judge(
         again = result._replace(claim=f"{probe.claim}, also after other calls", shows=probe.shows)
         failure = failure or _failure(again, data["expected"][index], later, data["blanks"][index])
     if failure:
-        problem = "\n".join([failure.problem, *work.setbacks(exercise.name)[:1]]).strip()
+        problem = "\n".join([failure.problem, *work.setup_errors(exercise.name)[:1]]).strip()
         return failure._replace(problem=problem, diagnosis=diagnosis)
     return result._replace(status="passed", claim="", shows="")
 

@@ -7,7 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
-from mcrl.checking.observations import decode
+from mcrl.observations import decode
 
 T = TypeVar("T")
 

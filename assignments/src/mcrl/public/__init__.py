@@ -44,7 +44,7 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any
 
-from mcrl.checking.observations import (
+from mcrl.observations import (
     LEAK,
     ExerciseData,
     diagnose,

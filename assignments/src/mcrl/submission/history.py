@@ -90,7 +90,11 @@ class History:
         return bool(self.exercises_run_by(statement))
 
     def _tries_out(self, statement: Statement, name: str) -> bool:
-        """Code that runs an exercise which needs `name` cannot be what prepares `name` for it."""
+        """Whether the statement runs an exercise that needs `name`, and so cannot be its set-up.
+
+        DECK = [1, 2, 3]                # `draw_card` needs DECK, and this prepares it
+        DECK.append(draw_card(rng))     # this only tries `draw_card` out
+        """
         return any(
             name in self._reached_from(exercise)
             for exercise in self.exercises_run_by(statement) - {name}

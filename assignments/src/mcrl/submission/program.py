@@ -52,7 +52,7 @@ class Program:
         self._history = History(outline, self._exercises)
         self._plans: dict[tuple[str, frozenset[str]], Plan] = {}
         self._causes: dict[str, str] = {}  # why a name was left undefined
-        self._setbacks: dict[str, list[str]] = {}
+        self._setup_errors: dict[str, list[str]] = {}
         self._unparsed = [statement for statement in outline.statements if statement.error]
         self._lines: dict[Cell, list[str]] = {}
         self._settings = [
@@ -78,7 +78,7 @@ class Program:
             raise NotAttempted(f"{name} has not been filled in")
         namespace = self._namespace(plan)
         namespace.update(overrides)
-        self._setbacks[name] = setbacks = []
+        self._setup_errors[name] = setup_errors = []
         for step in plan.steps:
             limit = sys.getrecursionlimit()
             cause = self._run(step, namespace)
@@ -88,7 +88,9 @@ class Program:
                 raise BrokenDefinition(cause)
             # A name that is left undefined explains itself when it is used. These would not.
             if cause and (unfinished := sorted(step.provides & namespace.keys())):
-                setbacks.append(f"Top-level code that prepares `{unfinished[0]}` failed: {cause}")
+                setup_errors.append(
+                    f"Top-level code that prepares `{unfinished[0]}` failed: {cause}"
+                )
         if name in namespace:
             return namespace[name]
         if name in self._causes:
@@ -99,9 +101,9 @@ class Program:
         """The other exercises that `name` reaches, whether or not they are defined."""
         return (self._plan(name, ()).names & self._exercises) - {name}
 
-    def setbacks(self, name: str) -> list[str]:
+    def setup_errors(self, name: str) -> list[str]:
         """The statements that failed when `name` was last loaded, and left a value unfinished."""
-        return self._setbacks.get(name, [])
+        return self._setup_errors.get(name, [])
 
     def describe(self, error: BaseException) -> str:
         """The error and the student's innermost line, and why a missing name is missing."""

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from mcrl.values import difference, plain, show
+from mcrl.values import difference, plain
 from mcrl_grader.api.draw import Case, Draw, shrink
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import Wrong
 from mcrl_grader.sandbox.protocol import pack
+from mcrl_grader.sandbox.requests import Call
 from mcrl_grader.sandbox.session import Stopped
 
 READABLE_SIZE = 6
@@ -81,7 +82,7 @@ class Replay:
 
     def _first_failure(self, cases: list[Prepared]) -> tuple[Prepared, Wrong] | None:
         packed = [case.packed for case in cases]
-        reply = self.trial.session.request("call", packed, 1, self.trial.seed("rng"))
+        reply = self.trial.session.request(Call(packed, 1, self.trial.seed("rng")))
         for case, value in zip(cases, reply.values, strict=False):
             try:
                 problem = self.judge(case, shaped([value], self.returns)[0])
@@ -89,13 +90,13 @@ class Replay:
                 problem = str(wrong)
             if problem:
                 expected = {"expected": case.expected.value} if self.reference else {}
-                example = describe(case.case | expected | {"got": value})
+                example = case.case | expected | {"got": value}
                 return case, Wrong(problem[0].upper() + problem[1:], example=example)
         if len(reply.values) >= len(cases):
             return None
         case = cases[len(reply.values)]
         message = reply.failure.message if reply.failure else "The call gave no result."
-        return case, Raised(message, example=describe(case.case))
+        return case, Raised(message, example=case.case)
 
     def _alone(self, case: Prepared) -> tuple[Prepared, Wrong] | None:
         self.trial.session.reload()
@@ -120,7 +121,3 @@ class Replay:
         if case.draw.size > READABLE_SIZE and not has_example:
             shrink(case.draw, fails)
         return min(reversed(failures), key=lambda failure: len(failure[0].packed))[1]
-
-
-def describe(values: Case) -> str:
-    return "\n".join(f"{name} = {show(value)}" for name, value in values.items())

@@ -4,7 +4,6 @@ from typing import Annotated, Any
 
 import msgspec
 
-from mcrl.values import show
 from mcrl_grader.errors import Wrong
 
 Number = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]  # finite, even when squared
@@ -34,4 +33,4 @@ def _shaped(value: Any, shape: Any) -> Any:
         for bound in ("`float` >= -1e+100", "`float` <= 1e+100"):
             reason = reason.replace(bound, "a finite number")
         message = f"The result does not have the shape that the task describes. {reason[:200]}."
-        raise Wrong(message, example=f"got: {show(value)}") from error
+        raise Wrong(message, example={"got": value}) from error

@@ -10,15 +10,16 @@ from numpy.typing import ArrayLike
 
 from mcrl.values import show
 from mcrl.variants import Variant
-from mcrl_grader import statistics
+from mcrl_grader.api import statistics
 from mcrl_grader.api.checks import LookAgain
 from mcrl_grader.api.draw import Case, Draw
-from mcrl_grader.api.replay import Raised, Replay, describe
+from mcrl_grader.api.replay import Raised, Replay
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import NeedsReview, Wrong
 from mcrl_grader.sandbox.protocol import Env, Reply, pack
+from mcrl_grader.sandbox.requests import Call, Read
 from mcrl_grader.sandbox.session import Stopped
 
 T = TypeVar("T")
@@ -48,7 +49,7 @@ class Student:
 
     def value(self, returns: Any = Any) -> Any:
         """The value of an exercise that is a variable."""
-        reply = self._trial.session.request("read")
+        reply = self._trial.session.request(Read())
         return self._values(reply, [{}], 1, returns)[0]
 
     def call(self, *, returns: Any = Any, **case: Any) -> Any:
@@ -121,8 +122,7 @@ class Student:
         total = counts.total()
         law = {outcome: chance for outcome, chance in law.items() if chance}
         level = self._level(what, total, tuple(law.values()))
-        stray = statistics.stray_outcome(counts, law, level)
-        if stray is not None:
+        for stray in statistics.stray_outcomes(counts, law, level):
             self._reject(
                 f"{what}: {show(stray)} came up in {counts[stray] / total:.2%} of {total:,} "
                 f"draws, but its probability is {law[stray]:.2%}."
@@ -186,13 +186,13 @@ class Student:
 
     def _request(self, cases: Sequence[Case], times: int) -> Reply:
         packed = [pack(tuple(case.values())) for case in cases]
-        return self._trial.session.request("call", packed, times, self._trial.seed("rng"))
+        return self._trial.session.request(Call(packed, times, self._trial.seed("rng")))
 
     def _values(self, reply: Reply, cases: Sequence[Case], times: int, returns: Any) -> list[Any]:
         if reply.failure or len(reply.values) != len(cases) * times:
             case = cases[min(len(reply.values) // times, len(cases) - 1)]
             message = reply.failure.message if reply.failure else "The call gave no result."
-            raise Raised(message, example=describe(case))
+            raise Raised(message, example=case)
         return shaped(reply.values, returns)
 
     def _level(

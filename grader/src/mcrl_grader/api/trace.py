@@ -46,8 +46,10 @@ def _verified(state: Any, chosen: bool, moves: list[Any], env: Env) -> Traced:
         raise LookupError
     transitions, steps = env.mdp.transitions, []
     for action, reward, next_state, _ in moves:
+        if action < 0:  # as an index, it would count from the end
+            raise LookupError
         for chance, possible, paid in transitions[state][action]:
-            if possible == next_state and paid == reward and chance > 0 <= action:
+            if chance > 0 and possible == next_state and paid == reward:
                 break
         else:
             raise LookupError

@@ -8,9 +8,9 @@ from typing import Any, TypeVar
 
 from mcrl.variants import Variant
 from mcrl_grader.api.checks import Check
+from mcrl_grader.api.statistics import Look
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox.session import Session
-from mcrl_grader.statistics import Look
 
 T = TypeVar("T")
 

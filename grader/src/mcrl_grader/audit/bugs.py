@@ -2,11 +2,11 @@
 
 import ast
 
-from mcrl_grader import catalogue
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.subject import Subject, loses_marks
+from mcrl_grader.course import catalogue
+from mcrl_grader.course.public_data import build
 from mcrl_grader.errors import UserError
-from mcrl_grader.release.public import build
 
 
 def audit_bugs(subject: Subject) -> None:

@@ -7,7 +7,7 @@ from scipy.special import bdtrc
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.findings import Calibration
 from mcrl_grader.audit.subject import Subject, accepted
-from mcrl_grader.simulation import right_texts
+from mcrl_grader.course.simulation import right_texts
 
 BOUND = 0.5  # for the exercise under calibration
 ALARM = 1e-4  # the chance that a sound exercise is reported

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from mcrl.values import printable
+from mcrl_grader.api.statistics import POWER
 from mcrl_grader.audit.findings import ExerciseFindings, Findings
 from mcrl_grader.audit.plan import Part
 from mcrl_grader.audit.survivors import FILE
-from mcrl_grader.statistics import POWER
 
 Rows = list[list[str]]
 

@@ -10,9 +10,9 @@ from mcrl.variants import Variant, variant
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.plan import Part
 from mcrl_grader.audit.subject import Subject, accepted, marks
+from mcrl_grader.course.simulation import right_texts
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_toml
-from mcrl_grader.simulation import right_texts
 
 LEAST_DEFINITIONS = 4
 VARIANTS_FILE = "variants.toml"
@@ -58,7 +58,7 @@ class _Variants:
     """Turns per-student numbers on, and puts them into the answers that depend on them."""
 
     def __init__(self, subject: Subject) -> None:
-        self._path = subject.assignment.catalogue / VARIANTS_FILE
+        self._path = subject.assignment.folder / VARIANTS_FILE
         self._answers = read_toml(self._path, dict[str, str])
         for name in self._answers:
             if name not in subject.source.exercises:

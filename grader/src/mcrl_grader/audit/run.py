@@ -11,7 +11,7 @@ from mcrl_grader.audit.plan import Part, Plan
 from mcrl_grader.audit.right import audit_right_work
 from mcrl_grader.audit.subject import Subject
 from mcrl_grader.audit.trivial import audit_trivial_answers
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError, did_you_mean
 

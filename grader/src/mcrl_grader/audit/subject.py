@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import msgspec
 
-from mcrl_grader import source
-from mcrl_grader.audit.bench import Attempt, Bench, Outcome
+from mcrl_grader.api.statistics import BUDGET
+from mcrl_grader.audit.bench import Attempt, AttemptResult, Bench
 from mcrl_grader.audit.findings import ExerciseFindings, Findings, StatisticalTest
 from mcrl_grader.audit.plan import Part, Plan
-from mcrl_grader.course import Assignment
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.settings import Limits
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
 from mcrl_grader.records import ExerciseResult
-from mcrl_grader.settings import Limits
-from mcrl_grader.statistics import BUDGET
 
 SLOWDOWN = 20  # how many times the solution's CPU time a mutant may take
 _LEAST_SECONDS = 0.25
@@ -45,7 +45,7 @@ class Subject:
         self.suite = load_suite(bench.course, bench.name)
         if odd := sorted(set(self.suite.order) ^ set(self.source.exercises)):
             raise UserError(
-                f"{self.assignment.suite} must check the exercises that {self.assignment.source} "
+                f"{self.assignment.folder} must check the exercises that {self.assignment.source} "
                 f"has between solution markers. Only one of them has: {', '.join(odd)}."
             )
         self.exercises = tuple(
@@ -95,7 +95,7 @@ class Subject:
             self._note_solution(name, outcome)
         return not self.findings.shortfalls
 
-    def _note_solution(self, name: str, outcome: Outcome) -> None:
+    def _note_solution(self, name: str, outcome: AttemptResult) -> None:
         if outcome.faults:
             self.fall_short(name, f"the solution causes a {outcome.faults[name]}")
             return

@@ -7,7 +7,7 @@ import msgspec
 
 from mcrl_grader.audit.findings import StatisticalTest
 from mcrl_grader.audit.mutation import Identity
-from mcrl_grader.course import Assignment
+from mcrl_grader.course.layout import Assignment
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_toml
 
@@ -57,7 +57,7 @@ class _File(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_survivors(assignment: Assignment) -> dict[Identity, Survivor]:
-    path = assignment.catalogue / FILE
+    path = assignment.folder / FILE
     survivors: dict[Identity, Survivor] = {}
     for entry in read_toml(path, _File).survivor:
         if entry.identity in survivors:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.subject import Subject, marks
-from mcrl_grader.source import Source, stub_text
+from mcrl_grader.course.source import Source, stub_text
 
 # Each answer is a Python expression. A function's may use its `arguments`.
 # The short audit takes the first few of each list.

@@ -29,7 +29,7 @@ def audit(
 
     from mcrl_grader.audit.report import as_markdown, as_text
     from mcrl_grader.audit.run import assignments_to_audit, run_audit
-    from mcrl_grader.course import Course
+    from mcrl_grader.course.layout import Course
     from mcrl_grader.engine.pool import cores
     from mcrl_grader.files import write_atomically
 

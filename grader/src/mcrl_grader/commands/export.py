@@ -18,6 +18,6 @@ def export(
     course: CourseOption = None,
 ) -> None:
     """Fill in a downloaded Canvas gradebook or Moodle worksheet with the final grades."""
-    from mcrl_grader.results.exporting import export_grades
+    from mcrl_grader.lms.exporting import export_grades
 
     export_grades(graded, assignment, into, out, column=column, scale=scale, course_folder=course)

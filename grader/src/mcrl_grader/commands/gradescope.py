@@ -21,7 +21,7 @@ def gradescope(
     """Build the autograder zip for one Gradescope assignment."""
     import secrets
 
-    from mcrl_grader.course import Course
+    from mcrl_grader.course.layout import Course
     from mcrl_grader.engine.job import Job
     from mcrl_grader.errors import UserError
     from mcrl_grader.gradescope.bundle import write_bundle

@@ -14,7 +14,7 @@ def new(
     """Start an assignment of your own in the course folder, with working examples in it."""
     from pathlib import Path
 
-    from mcrl_grader.scaffold import scaffold
+    from mcrl_grader.course.scaffold import scaffold
 
     folder = scaffold(course or Path(), name)
     print(f"Started {folder}: source.py, suite.py, public.py and bugs.toml.")

@@ -17,7 +17,7 @@ def release(
 ) -> None:
     """Write what students receive: stubs, notebooks, the kit and a README."""
     from mcrl_grader import release as releases
-    from mcrl_grader.course import Course
+    from mcrl_grader.course.layout import Course
 
     names = releases.release(Course.open(course), out, assignment or ())
     print(f"Released {', '.join(names)} to {out.resolve()}")

@@ -13,11 +13,12 @@ def report(
     course: CourseOption = None,
 ) -> None:
     """Rebuild grades.csv, the students' pages and the class report, applying marks.csv."""
-    from mcrl_grader import results
-    from mcrl_grader.results.folder import finished
+    from mcrl_grader.gradebook.folder import course_of, finished
+    from mcrl_grader.review.publishing import publish
+    from mcrl_grader.review.summary import print_summary
 
     with finished(out):
-        summary = results.publish(out, results.course_of(out, course))
-    results.print_summary(summary)
+        summary = publish(out, course_of(out, course))
+    print_summary(summary)
     if summary.mistakes:
         raise typer.Exit(1)

@@ -1,1 +1,1 @@
-"""Grading: one submission with `Grader`, a class with `batch.grade_class`."""
+"""Grading: one submission with `grader`, and many with a `pool` or a `cluster`."""

@@ -3,20 +3,49 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from itertools import count
-from typing import TYPE_CHECKING
+from typing import Any, Protocol
 
 from mcrl.public import diagnose
+from mcrl.submission import Cell
+from mcrl_grader.api.checks import Check
+from mcrl_grader.api.student import Student
+from mcrl_grader.api.trial import Shared
 from mcrl_grader.engine.marking import mark
+from mcrl_grader.engine.suite import Suite
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox.protocol import MAX_PREFETCH, HelperCall
+from mcrl_grader.sandbox.requests import ListSetupErrors, ListUses, Observe, RunHelper
 from mcrl_grader.sandbox.session import MAX_MESSAGE, Session, Stopped, readable
 
-if TYPE_CHECKING:
-    from mcrl_grader.engine.grader import Grader
+
+class Examiner(Protocol):
+    """What an examination needs of its grader."""
+
+    suite: Suite
+    shared: Shared
+
+    @property
+    def solution(self) -> list[Cell]: ...
+
+    @property
+    def public(self) -> tuple[bytes, Any]: ...
+
+    def session(self, cells: list[Cell]) -> Session: ...
+
+    def student(
+        self, name: str, session: Session, check: Check, so_far: ExerciseResult, explain: bool
+    ) -> Student: ...
+
+
+def _is_better(retried: ExerciseResult, first: ExerciseResult) -> bool:
+    """The higher score stands. At a tie, a plain failure shows the exercise's own mistake best."""
+    if retried.score != first.score:
+        return retried.score > first.score
+    return retried.status == "failed"
 
 
 class Examination:
-    def __init__(self, grader: "Grader", student: str, session: Session, explain: bool) -> None:
+    def __init__(self, grader: Examiner, student: str, session: Session, explain: bool) -> None:
         self._grader, self._student = grader, student
         self._session, self._explain = session, explain
         self._results: dict[str, ExerciseResult] = {}
@@ -36,14 +65,11 @@ class Examination:
             help_with = self._helper(solution)
             if helpers:
                 solution.select(exercise)
-                second = self._attempt(exercise, helpers, help_with)
-                # At an equal score, a plain failure shows this exercise's own mistake best.
-                if (second.score, second.status == "failed") <= (result.score, False):
+                retried = self._attempt(exercise, helpers, help_with)
+                if not _is_better(retried, result):
                     return result
-                result, names = second, " and ".join(f"`{name}`" for name in helpers)
+                result = retried
                 result.helpers = helpers
-                note = f"Graded with a right {names} in place of yours, so one mistake costs once."
-                result.message = f"{note} {result.message}".strip()
             if result.status in ("failed", "error"):
                 self._diagnose(exercise, result, help_with)
         return result
@@ -63,9 +89,9 @@ class Examination:
         )
         if self._explain and result.status in ("failed", "error"):
             with suppress(Stopped):
-                for setback in self._session.request("setbacks").values[:1]:
-                    if isinstance(setback, str):
-                        result.notes.append(readable(setback[:MAX_MESSAGE]))
+                for error in self._session.request(ListSetupErrors()).values[:1]:
+                    if isinstance(error, str):
+                        result.notes.append(readable(error[:MAX_MESSAGE]))
         result.output = self._session.output
         return result
 
@@ -80,7 +106,7 @@ class Examination:
         if wrong:
             self._session.select(exercise)
             with suppress(Stopped):
-                used = self._session.request("uses").values
+                used = self._session.request(ListUses()).values
                 return [name for name in wrong if name in used]
         return []
 
@@ -90,7 +116,7 @@ class Examination:
         def help_with(call: HelperCall) -> bytes:
             seed = self._grader.shared.seed("helper", next(calls))
             size = min(call.count, MAX_PREFETCH)
-            reply = solution.request("help", call.name, call.arguments, size, seed)
+            reply = solution.request(RunHelper(call.name, call.arguments, size, seed))
             if reply.failure:
                 raise Stopped("error", f"The right {call.name} could not stand in for yours.")
             return bytes(reply.values[0])
@@ -104,6 +130,6 @@ class Examination:
         self._session.select(exercise, result.helpers, help_with)
         self._session.reseed(0)
         with suppress(Stopped):
-            for observations in self._session.request("observe", code).values[:1]:
+            for observations in self._session.request(Observe(code)).values[:1]:
                 found = diagnose(data[exercise], observations)
                 result.misconception, result.diagnosis = found or ("", "")

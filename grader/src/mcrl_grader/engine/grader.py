@@ -11,9 +11,11 @@ from mcrl.submission import Cell, Unreadable, read_cells
 from mcrl.variants import variant
 from mcrl_grader import maths
 from mcrl_grader.api.checks import Check
+from mcrl_grader.api.statistics import BUDGET
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
-from mcrl_grader.course import REFERENCE, Course
+from mcrl_grader.course.layout import REFERENCE, Course
+from mcrl_grader.course.public_data import public_data
 from mcrl_grader.engine.examination import Examination
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
@@ -21,7 +23,6 @@ from mcrl_grader.records import ExerciseResult, Record, RecordStatus
 from mcrl_grader.sandbox.launcher import launcher_for
 from mcrl_grader.sandbox.self_test import confinement_problem
 from mcrl_grader.sandbox.session import Session
-from mcrl_grader.statistics import BUDGET
 
 
 class Unconfined(UserError):
@@ -118,13 +119,11 @@ class Grader:
     @cached_property
     def public(self) -> tuple[bytes, Any]:
         """The compiled public probes, and what the catalogued bugs give on them."""
-        from mcrl_grader.release.public import public_data
-
         code = compile(self.assignment.public.read_bytes(), "<public checks>", "exec")
         return marshal.dumps(code), public_data(self.assignment)
 
     def _test_confinement(self) -> None:
-        secrets = [self.assignment.suite, self.assignment.source, REFERENCE / "exact.py"]
+        secrets = [*self.assignment.suite_files, self.assignment.source, REFERENCE / "exact.py"]
         if not self._trusted and (problem := confinement_problem(self.launcher, secrets)):
             raise Unconfined(problem)
         self._ready = True

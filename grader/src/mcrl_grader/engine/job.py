@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from mcrl_grader.course import (
+from mcrl_grader.course.layout import (
     KIT,
     KIT_PROJECT,
     PACKAGE,
@@ -71,7 +71,7 @@ class Pool(Protocol):
 
 def suite_version(assignment: Assignment) -> str:
     """A digest of all the code that grades this assignment."""
-    folders = (KIT, REFERENCE, PACKAGE, assignment.catalogue)
+    folders = (KIT, REFERENCE, PACKAGE, assignment.folder)
     # A wheel has copies of what a checkout keeps elsewhere, and both must get one version.
     copies = (SOLUTIONS, KIT_PROJECT.parent)
     files = {path for folder in folders for path in files_in(folder) if path.parent not in copies}

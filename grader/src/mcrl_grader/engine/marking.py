@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 
+import pytest
+
 from mcrl.values import printable
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.replay import Raised
@@ -19,33 +21,35 @@ def mark(
     total = round(sum(check.points for check in checks), 6)
     result = ExerciseResult("passed", 0, total, "")
     stopped: Stopped | None = None
+    counted: list[Check] = []
     for check in checks:
-        outcome = CheckResult(check.label, "passed", 0, round(check.points, 6))
-        result.checks.append(outcome)
-        if stopped:
-            outcome.status = stopped.status
-            continue
+        outcome = CheckResult(check.label, "passed", 0, check.points)
         try:
-            check.test(student_for(check, result))
-            outcome.score = outcome.max_score
+            if stopped:
+                outcome.status = stopped.status
+            else:
+                check.test(student=student_for(check, result))
+                outcome.score = check.points
+        except pytest.skip.Exception:
+            continue
         except Wrong as wrong:
             outcome.status = "error" if isinstance(wrong, Raised) else "failed"
-            outcome.score = round(check.points * wrong.credit, 6)
+            outcome.score = check.points * wrong.credit
             outcome.message, outcome.example = printable(str(wrong)), printable(wrong.example)
             outcome.advice = check.advice
         except NeedsReview as review:
             outcome.status, outcome.message = "needs_review", printable(str(review))
-            result.pending = round(result.pending + check.points, 6)
             result.answer, result.rubric = printable(review.answer), review.rubric
         except Stopped as stop:
             stopped, outcome.status, outcome.message = stop, stop.status, str(stop)
+        counted.append(check)
+        result.checks.append(outcome)
 
-    pairs = list(zip(checks, result.checks, strict=True))
-    if not any(outcome.status == "passed" for check, outcome in pairs if not check.supporting):
-        for check, outcome in pairs:
-            if check.supporting and outcome.status == "passed":
-                outcome.status, outcome.score = "failed", 0
-                outcome.message = "This holds, but counts only once another claim holds too."
+    if all(check.supporting for check in counted):
+        message = "The checks of this exercise were skipped, so a person will mark it."
+        return ExerciseResult("needs_review", 0, total, message, pending=total)
+    _withhold_lone_support(counted, result.checks)
+    _share_points(total, result.checks)
     lost = [outcome for outcome in result.checks if outcome.status != "passed"]
     if not lost:
         result.score = total
@@ -53,4 +57,23 @@ def mark(
     worst = min(lost, key=lambda outcome: _WORST_FIRST.index(outcome.status))
     result.status, result.message = worst.status, str(stopped or worst.message)
     result.score = min(total, round(sum(outcome.score for outcome in result.checks), 6))
+    result.pending = round(sum(each.max_score for each in lost if each.status == "needs_review"), 6)
     return result
+
+
+def _withhold_lone_support(checks: list[Check], outcomes: list[CheckResult]) -> None:
+    """A supporting check earns nothing unless one that is not supporting passes too."""
+    passed = [pair for pair in zip(checks, outcomes, strict=True) if pair[1].status == "passed"]
+    if all(check.supporting for check, _ in passed):
+        for _, outcome in passed:
+            outcome.status, outcome.score = "failed", 0
+            outcome.message = "This holds, but counts only once another claim holds too."
+
+
+def _share_points(total: float, outcomes: list[CheckResult]) -> None:
+    """The checks that ran share the points of any that skipped itself."""
+    counted = sum(outcome.max_score for outcome in outcomes)
+    scale = total / counted if counted else 0
+    for outcome in outcomes:
+        outcome.score = round(outcome.score * scale, 6)
+        outcome.max_score = round(outcome.max_score * scale, 6)

@@ -6,10 +6,9 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -38,10 +37,11 @@ def grade_locally(job: Job, tasks: Iterable[Task], workers: int) -> Iterator[Rec
 def _grade_until_broken(
     job: Job, tasks: Iterator[Task], workers: int
 ) -> Generator[Record, None, list[Task]]:
-    if workers > 1:
-        import_module("mcrl_grader.engine.grader")  # once here, rather than in every worker
-    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
-    pool = ProcessPoolExecutor(workers, context, initializer=end_with_parent)
+    if workers > 1:  # once here, rather than in every worker
+        from mcrl_grader.engine.suite import load_suite
+
+        load_suite(job.course, job.assignment)
+    pool = worker_pool(workers)
     running: dict[Future[Record], Task] = {}
     suspects: list[Task] = []
     try:
@@ -63,8 +63,13 @@ def _grade_until_broken(
         pool.shutdown(wait=not running, cancel_futures=True)
 
 
-def end_with_parent() -> None:
-    """Make a pool's worker exit when its parent is killed or interrupted."""
+def worker_pool(workers: int, start: Callable[[], None] | None = None) -> ProcessPoolExecutor:
+    """Processes that each call `start` once, and exit when this one is killed or interrupted."""
+    context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+    return ProcessPoolExecutor(workers, context, _start_worker, (start,))
+
+
+def _start_worker(start: Callable[[], None] | None) -> None:
     parent = multiprocessing.parent_process()
     assert parent
     signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -74,6 +79,8 @@ def end_with_parent() -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    if start:
+        start()
 
 
 def _grade(job: Job, task: Task) -> Record:

@@ -1,17 +1,20 @@
 """Loading a hidden suite, with the course's points applied."""
 
-import sys
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from importlib.util import module_from_spec, spec_from_file_location
 
 from mcrl_grader.api.checks import Check
-from mcrl_grader.course import Course
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import Assignment, Course
+from mcrl_grader.engine.collection import Collected, collect
 from mcrl_grader.errors import UserError, did_you_mean
+
+_collected: dict[Assignment, tuple[list[bytes], list[Collected]]] = {}
 
 
 @dataclass(frozen=True)
 class Suite:
-    order: list[str]  # every exercise, skipped or not
+    order: list[str]  # every exercise that has checks, skipped or not, as in the source
     checks: dict[str, list[Check]]  # of the exercises that count
     has_maths: bool
 
@@ -28,33 +31,48 @@ class Suite:
 
 
 def load_suite(course: Course, name: str) -> Suite:
-    path = course.assignment(name).suite
-    spec = spec_from_file_location(f"mcrl_suite_{name}", path)
-    assert spec and spec.loader
-    sys.modules[spec.name] = module = module_from_spec(spec)
-    try:
-        spec.loader.exec_module(module)
-    except Exception as error:
-        raise UserError(f"{path} does not load: {type(error).__name__}: {error}") from error
-    checks: dict[str, list[Check]] = {}
-    for label, test in vars(module).items():
-        if label.startswith("test_") and callable(test):
-            if not hasattr(test, "check"):
-                raise UserError(f"{path}: {label} needs the @check decorator.")
-            checks.setdefault(test.check.exercise, []).append(replace(test.check, name=label))
-    for exercise, its_checks in checks.items():
-        if not any(check.points > 0 and not check.supporting for check in its_checks):
-            raise UserError(f"{path}: {exercise} needs a check with points that is not supporting.")
-
-    settings = course.settings.of(name)
+    assignment, settings = course.assignment(name), course.settings.of(name)
+    collected = collected_checks(assignment)
+    by_exercise = _by_exercise(assignment, collected)
     for exercise in (*settings.skip, *settings.points):
-        if exercise not in checks:
-            hint = did_you_mean(exercise, checks)
+        if exercise not in by_exercise:
+            hint = did_you_mean(exercise, by_exercise)
             raise UserError(f"course.toml: {name} has no exercise {exercise!r}. {hint}")
-    for exercise, points in settings.points.items():
-        scale = points / sum(check.points for check in checks[exercise])
-        checks[exercise] = [replace(c, points=c.points * scale) for c in checks[exercise]]
-    counted = {e: its_checks for e, its_checks in checks.items() if e not in settings.skip}
-    return Suite(
-        list(checks), counted, bool({"expect_answer", "expect_working"} & set(dir(module)))
-    )
+
+    checks = {}
+    for exercise, its_checks in by_exercise.items():
+        running = [each.check for each in its_checks if not each.skipped]
+        if running and not any(check.points > 0 and not check.supporting for check in running):
+            raise UserError(
+                f"{assignment.folder}: {exercise} needs a check with points that is not supporting."
+            )
+        if running and exercise not in settings.skip:
+            declared = sum(each.check.points for each in its_checks)
+            checks[exercise] = _worth(settings.points.get(exercise, declared), running)
+    imported = {name for each in collected for name in vars(each.item.module)}
+    return Suite(list(by_exercise), checks, bool({"expect_answer", "expect_working"} & imported))
+
+
+def collected_checks(assignment: Assignment) -> list[Collected]:
+    """Collected once in a process, unless the suite is edited."""
+    code = [path.read_bytes() for path in sorted(assignment.folder.rglob("*.py"))]
+    if assignment not in _collected or _collected[assignment][0] != code:
+        _collected[assignment] = code, collect(assignment)
+    return _collected[assignment][1]
+
+
+def _by_exercise(assignment: Assignment, checks: Sequence[Collected]) -> dict[str, list[Collected]]:
+    found: dict[str, list[Collected]] = {name: [] for name in source.read(assignment).exercises}
+    for each in checks:
+        if (exercise := each.check.exercise) not in found:
+            raise UserError(
+                f"{each.item.path}: {each.check.name} checks {exercise!r}, which "
+                f"{assignment.source.name} does not set. {did_you_mean(exercise, found)}"
+            )
+        found[exercise].append(each)
+    return {exercise: its_checks for exercise, its_checks in found.items() if its_checks}
+
+
+def _worth(points: float, checks: Sequence[Check]) -> list[Check]:
+    scale = points / sum(check.points for check in checks)
+    return [replace(check, points=check.points * scale) for check in checks]

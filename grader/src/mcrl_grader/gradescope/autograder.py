@@ -9,13 +9,13 @@ import msgspec
 from msgspec.structs import replace
 
 from mcrl.submission import Unreadable
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
+from mcrl_grader.course.settings import Settings
 from mcrl_grader.engine.job import Job
 from mcrl_grader.files import write_atomically
 from mcrl_grader.intake import Missing, submission_from
 from mcrl_grader.records import Record
-from mcrl_grader.results import feedback_text, visible
-from mcrl_grader.settings import Settings
+from mcrl_grader.review.feedback import feedback_text, visible
 
 ORDER_FILE = "mcrl.json"
 # Past the container's 768 MB the kernel would kill a process, and nobody would be told why.

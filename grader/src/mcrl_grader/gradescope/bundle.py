@@ -7,15 +7,15 @@ from pathlib import Path
 
 import msgspec
 
-from mcrl_grader.course import KIT, PACKAGE, REFERENCE, SOLUTIONS, Course, files_in
+from mcrl_grader.course.layout import KIT, PACKAGE, REFERENCE, SOLUTIONS, Course, files_in
+from mcrl_grader.course.public_data import public_data
 from mcrl_grader.engine.job import Job
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradescope.autograder import ORDER_FILE, Order, Visibility
-from mcrl_grader.release.public import public_data
 from mcrl_grader.release.vetting import vet
 
 _SCRIPTS = ("setup.sh", "run_autograder")
-_NOT_FOR_GRADING = ("jupytext", "matplotlib", "nbformat", "nbgrader", "pytest")
+_NOT_FOR_GRADING = ("matplotlib", "nbformat", "nbgrader", "traitlets")
 
 
 def write_bundle(job: Job, visibility: Visibility, out: Path) -> None:

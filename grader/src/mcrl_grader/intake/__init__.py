@@ -12,16 +12,16 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from mcrl.submission import Unreadable
-from mcrl_grader.course import BUILT_IN, Assignment
+from mcrl_grader.course.layout import BUILT_IN, Assignment
 from mcrl_grader.errors import UserError
+from mcrl_grader.gradebook.folder import OWN_ENTRIES
 from mcrl_grader.intake.choice import Missing, choose
 from mcrl_grader.intake.layout import Bundle, bundles_in
 from mcrl_grader.intake.search import Search, Wanted
 from mcrl_grader.intake.tree import Node, OnDisk
-from mcrl_grader.lms.names import one_line, squashed, warn
 from mcrl_grader.lms.roster import Roster, read_roster
 from mcrl_grader.records import Origin
-from mcrl_grader.results.folder import OWN_ENTRIES
+from mcrl_grader.text import one_line, squashed, warn
 
 __all__ = ["Missing", "Submission", "find_submissions", "submission_from"]
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cache
 
 from mcrl.submission import Unreadable, read_cells
-from mcrl_grader import source
-from mcrl_grader.course import Assignment
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import Assignment
 from mcrl_grader.intake.search import Candidate, Naming, Search, Wanted
 
 MAX_CANDIDATES = 20

@@ -13,8 +13,8 @@ from mcrl.submission import Unreadable
 from mcrl_grader.errors import UserError
 from mcrl_grader.intake.search import CODE, Wanted, is_clutter
 from mcrl_grader.intake.tree import MAX_ENTRIES, OUTSIDE, InZip, Node, OnDisk, reading
-from mcrl_grader.lms.names import one_line, squashed, warn
 from mcrl_grader.records import Origin
+from mcrl_grader.text import one_line, squashed, warn
 
 _MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(_(?P<file>.*))?")
 _CANVAS_FILE = r"_(\d+_(?P<file>.+)|(text|link)\.html)"

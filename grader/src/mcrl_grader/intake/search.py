@@ -10,7 +10,7 @@ from pathlib import Path
 
 from mcrl.submission import MAX_FILE_BYTES, Unreadable
 from mcrl_grader.intake.tree import MAX_ENTRIES, OUTSIDE, Node, chunks, open_zip, reading
-from mcrl_grader.lms.names import mentioned, squashed
+from mcrl_grader.text import mentioned, squashed
 
 MAX_DEPTH = 12
 MAX_ZIPS = 4

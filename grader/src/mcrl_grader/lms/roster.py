@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Literal
 
 from mcrl_grader.errors import UserError
-from mcrl_grader.lms.names import folded, one_line, squashed, words
-from mcrl_grader.lms.sheets import NUMBER, Row, Sheet, read_sheet
 from mcrl_grader.records import Origin
+from mcrl_grader.sheets import NUMBER, Row, Sheet, read_sheet
+from mcrl_grader.text import folded, one_line, squashed, words
 
 Lms = Literal["", "canvas", "moodle"]
 

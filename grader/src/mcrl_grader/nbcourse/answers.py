@@ -13,7 +13,7 @@ from nbgrader.utils import is_solution
 
 from mcrl.submission import Cell
 from mcrl.values import printable
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.nbcourse.notebooks import NOT_RUN, VALIDATION, exercise_of, lesson, marks_cell
 
 MAX_SHOWN = 50_000  # characters in one cell

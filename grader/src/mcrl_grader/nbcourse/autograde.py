@@ -9,13 +9,13 @@ from typing import TYPE_CHECKING
 from nbgrader import converters
 from nbgrader.api import Gradebook
 
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
-from mcrl_grader.lms.names import one_line
-from mcrl_grader.lms.sheets import number_text
 from mcrl_grader.nbcourse.notebooks import our_assignments
 from mcrl_grader.nbcourse.students import students_in
 from mcrl_grader.records import Record
+from mcrl_grader.sheets import number_text
+from mcrl_grader.text import one_line
 
 if TYPE_CHECKING:
     from mcrl_grader.engine.job import Job, Task
@@ -47,20 +47,20 @@ class Autograde(converters.Autograde):
 
     def _grade(self, name: str) -> int:
         """Returns the number of grader errors."""
-        from mcrl_grader.engine.batch import grade_into, secret_seed, stale
+        from mcrl_grader.batch import grade_into, secret_seed, stale
         from mcrl_grader.engine.job import Job
-        from mcrl_grader.nbcourse.gradebook import open_book
+        from mcrl_grader.nbcourse.posting import open_poster
 
         root, faults = Path(self.coursedir.root), 0
         course = Course.open(root)
-        with open_book(self, course, name) as book:
-            job, out = Job(course, name, secret_seed(root)), book.records
-            due = book.submissions if self.force else stale(job, book.submissions, out)
-            for record in book.posting(grade_into(job, due, out, _grade_here), due, out):
+        with open_poster(self, course, name) as poster:
+            job, out = Job(course, name, secret_seed(root)), poster.records
+            due = poster.submissions if self.force else stale(job, poster.submissions, out)
+            for record in poster.posting(grade_into(job, due, out, _grade_here), due, out):
                 faults += record.status == "grader_error"
                 self._report(record)
         self.log.info(
-            "%s: %d graded, %d unchanged", name, len(due), len(book.submissions) - len(due)
+            "%s: %d graded, %d unchanged", name, len(due), len(poster.submissions) - len(due)
         )
         return faults
 

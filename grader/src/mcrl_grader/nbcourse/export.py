@@ -8,15 +8,15 @@ from nbgrader.api import Assignment, Gradebook, Student, SubmittedAssignment
 from nbgrader.plugins import CsvExportPlugin, ExportPlugin
 
 from mcrl.submission import Unreadable
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.lms.names import one_line
-from mcrl_grader.lms.sheets import csv_text
 from mcrl_grader.nbcourse import receipts
 from mcrl_grader.nbcourse.late import penalise
 from mcrl_grader.nbcourse.notebooks import our_assignments
 from mcrl_grader.nbcourse.students import folder_of, stored_record
+from mcrl_grader.sheets import csv_text
+from mcrl_grader.text import one_line
 
 COLUMNS = (
     "assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email",

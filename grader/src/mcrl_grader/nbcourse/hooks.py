@@ -17,12 +17,12 @@ from nbgrader.utils import temp_attrs
 from traitlets.config import Config
 
 from mcrl_grader.errors import UserError
-from mcrl_grader.lms.names import one_line
-from mcrl_grader.nbcourse import CONFIG_FILE
 from mcrl_grader.nbcourse.autograde import Autograde
 from mcrl_grader.nbcourse.export import Export
+from mcrl_grader.nbcourse.folder import CONFIG_FILE
 from mcrl_grader.nbcourse.notebooks import ReleaseStubs, our_assignments
 from mcrl_grader.nbcourse.pages import ShowResults
+from mcrl_grader.text import one_line
 
 _stock_init_plugin = ExportApp.init_plugin
 _stock_copy = ExchangeCollect.do_copy

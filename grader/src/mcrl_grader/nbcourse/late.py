@@ -6,7 +6,7 @@ from nbgrader.api import SubmittedAssignment
 from nbgrader.preprocessors import AssignLatePenalties
 from traitlets.config import Configurable
 
-from mcrl_grader.settings import Late
+from mcrl_grader.course.settings import Late
 
 _DAY = 24 * 60 * 60
 

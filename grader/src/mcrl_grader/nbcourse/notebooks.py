@@ -13,11 +13,11 @@ from nbgrader.api import Gradebook
 from nbgrader.preprocessors import NbGraderPreprocessor
 from nbgrader.utils import compute_checksum, is_grade, is_task
 
-from mcrl_grader import source
-from mcrl_grader.course import Course
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
-from mcrl_grader.lms.sheets import number_text
-from mcrl_grader.nbcourse import CONFIG_FILE, CONFIG_LINE
+from mcrl_grader.nbcourse.folder import CONFIG_FILE, CONFIG_LINE
+from mcrl_grader.sheets import number_text
 
 PUBLIC_CHECKS = "mcrl-public-checks"
 MARKS_SUFFIX = "-marks"

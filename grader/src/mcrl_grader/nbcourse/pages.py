@@ -14,13 +14,13 @@ from nbgrader.api import Grade, Gradebook
 from nbgrader.coursedir import CourseDirectory
 from nbgrader.preprocessors import NbGraderPreprocessor
 
-from mcrl_grader.course import Course
-from mcrl_grader.lms.sheets import number_text
+from mcrl_grader.course.layout import Course
 from mcrl_grader.nbcourse.late import penalise
 from mcrl_grader.nbcourse.notebooks import MARKS_SUFFIX, exercise_of, our_assignments
 from mcrl_grader.nbcourse.students import stored_record
 from mcrl_grader.records import ExerciseResult, Record
-from mcrl_grader.results import feedback_text, visible
+from mcrl_grader.review.feedback import feedback_text, visible
+from mcrl_grader.sheets import number_text
 
 # Line breaks and the signs of maths, which nbconvert acts on even inside HTML.
 _ENTITIES = {ord(sign): f"&#{ord(sign)};" for sign in "\n\r$\\`"}

@@ -10,23 +10,23 @@ from nbgrader.apps.baseapp import NbGrader
 from nbgrader.exchange.default import Exchange
 
 from mcrl.checking.packs import RELEASED_KIT
-from mcrl_grader.course import BUILT_IN, Course
-from mcrl_grader.engine.batch import secret_seed
+from mcrl_grader.batch import secret_seed
+from mcrl_grader.course.layout import BUILT_IN, Course
+from mcrl_grader.course.public_data import public_data
+from mcrl_grader.course.settings import SETTINGS_FILE
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.lms.names import warn
-from mcrl_grader.nbcourse import CONFIG_FILE, CONFIG_LINE, RECORDS_FOLDER
+from mcrl_grader.gradebook.folder import locked
+from mcrl_grader.nbcourse.folder import CONFIG_FILE, CONFIG_LINE, RECORDS_FOLDER
 from mcrl_grader.nbcourse.hooks import load_course
 from mcrl_grader.nbcourse.notebooks import source_notebook
 from mcrl_grader.nbcourse.privacy import exposures
 from mcrl_grader.nbcourse.students import folder_of
 from mcrl_grader.release.contents import assignment_files, kit_files
 from mcrl_grader.release.folder import write_release
-from mcrl_grader.release.public import public_data
 from mcrl_grader.release.vetting import vet
-from mcrl_grader.results import locked
-from mcrl_grader.settings import SETTINGS_FILE
+from mcrl_grader.text import warn
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _ADDITION = f"\n# Keep this last. It changes nothing for other assignments.\n{CONFIG_LINE}\n"

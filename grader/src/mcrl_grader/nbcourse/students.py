@@ -7,7 +7,7 @@ from typing import Literal
 from nbgrader.coursedir import CourseDirectory
 
 from mcrl_grader.intake import submission_from
-from mcrl_grader.nbcourse import RECORDS_FOLDER
+from mcrl_grader.nbcourse.folder import RECORDS_FOLDER
 from mcrl_grader.records import Record, read_record, record_path
 
 Step = Literal["source", "submitted", "autograded", "feedback"]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcrl_grader.course import Course
+from mcrl_grader.course.layout import Course
+from mcrl_grader.course.public_data import public_data
+from mcrl_grader.course.scaffold import require_usable_name
 from mcrl_grader.release.contents import assignment_files, kit_files, starting_files
 from mcrl_grader.release.folder import write_release
-from mcrl_grader.release.public import public_data
 from mcrl_grader.release.vetting import vet
-from mcrl_grader.scaffold import require_usable_name
 
 __all__ = ["public_data", "release"]
 

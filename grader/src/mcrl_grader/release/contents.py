@@ -6,10 +6,10 @@ from pathlib import Path
 from string import Template
 
 from mcrl.checking.packs import COURSE_FACTS, RELEASED_KIT
-from mcrl_grader import source
-from mcrl_grader.course import KIT, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import KIT, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course.public_data import PublicData, to_json
 from mcrl_grader.files import read_text
-from mcrl_grader.release.public import PublicData, to_json
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _PACKAGE = RELEASED_KIT.as_posix()

@@ -6,14 +6,14 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from mcrl.checking.observations import encode
+from mcrl.observations import encode
 from mcrl.plots.support import exact_path
 from mcrl.values import plain
-from mcrl_grader.course import BUILT_IN, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course.layout import BUILT_IN, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course.public_data import build, false_alarms, to_json
+from mcrl_grader.course.source import stub_text
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.release.public import build, to_json, wronged
-from mcrl_grader.source import stub_text
 
 
 def stub_path(assignment: Assignment) -> Path:
@@ -36,7 +36,7 @@ def generate(assignment: Assignment) -> bool:
     print(f"{assignment.name}: {len(built.diagnosed)} of {total} bugs get their own diagnosis")
     for bug, reason in built.undiagnosed:
         print(f"  {bug.exercise}, {bug.name!r}: {reason}")
-    for problem in (problems := wronged(assignment, built.data)):
+    for problem in (problems := false_alarms(assignment, built.data)):
         print(f"  RIGHT SOLUTION {problem}")
     return not problems
 

@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 
 from mcrl.public import Exercise, Maths, Written
-from mcrl_grader.source import Source
+from mcrl_grader.course.source import Source
 
 # In characters without spaces. Less than this is an idiom that any code or text may share.
 _WHOLE, _LINE, _PASSAGE, _ANSWER = 16, 30, 100, 5

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import msgspec
 
-from mcrl_grader import source
-from mcrl_grader.course import Assignment, Course
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import Assignment, Course
+from mcrl_grader.course.public_data import PublicData, exercises_of, false_alarms
+from mcrl_grader.course.settings import Variants
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import read_text
 from mcrl_grader.release.leaks import leaks
-from mcrl_grader.release.public import PublicData, exercises_of, wronged
-from mcrl_grader.settings import Variants
 
 _SEED = 0  # the solution must pass under every seed, so any will do
 
 
 def vet(course: Course, assignment: Assignment, data: PublicData) -> None:
     skip = course.settings.of(assignment.name).skip
-    problems = [*find_leaks(assignment, data, skip), *wronged(assignment, data)]
+    problems = [*find_leaks(assignment, data, skip), *false_alarms(assignment, data)]
     if problems := problems or _wrong_marks(course, assignment):
         listed = "".join(f"\n- {problem}" for problem in problems)
         raise UserError(f"{assignment.name} was not released, and nothing was written:{listed}")

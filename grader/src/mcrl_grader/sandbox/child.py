@@ -8,7 +8,7 @@ import sys
 import warnings
 from collections.abc import Sequence
 from importlib import import_module
-from typing import IO, Any
+from typing import IO, Any, assert_never
 
 import msgspec
 import numpy as np
@@ -17,7 +17,7 @@ from mcrl.envs import RecordingEnv
 from mcrl.public import load_pack, observe_all
 from mcrl.submission import BrokenDefinition, Cell, NotAttempted, Program
 from mcrl.values import plain, printable
-from mcrl_grader.sandbox import helpers, stand_ins
+from mcrl_grader.sandbox import helpers, requests, stand_ins
 from mcrl_grader.sandbox.generator import QuickGenerator
 from mcrl_grader.sandbox.protocol import (
     LENGTH,
@@ -66,7 +66,7 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
 
 
 class Child:
-    """Each public method but `run` is a request that the trusted process can make."""
+    """Serves the trusted process's requests, with one reply to each batch of them."""
 
     def __init__(self, reader: IO[bytes], writer: IO[bytes]) -> None:
         self._reader, self._writer = reader, writer
@@ -81,44 +81,56 @@ class Child:
         sys.stdin = io.StringIO()
         sys.setrecursionlimit(_RECURSION_LIMIT)
         self._send(Reply())
-        while requests := self._receive():
+        while batch := self._receive():
             self._reply = reply = Reply()
             self._room = MAX_REPLY_BYTES
             try:
-                for method, *arguments in pickle.loads(requests):
-                    getattr(self, method)(*arguments)
+                for request in pickle.loads(batch):
+                    self._handle(request)
             except BaseException as error:
                 reply.failure = self._failure(error)
             reply.output = printable(self._output.take())
             self._send(reply)
 
-    def open(self, cells: list[Cell], exercises: list[str]) -> None:
-        self._program = Program(cells, exercises)
+    def _handle(self, request: requests.Request) -> None:
+        match request:
+            case requests.Open(cells, exercises):
+                self._program = Program(cells, exercises)
+            case requests.Select():
+                self._select(request)
+            case requests.Reseed(seed):
+                random.seed(seed)
+                np.random.seed(seed % 2**32)
+            case requests.Read():
+                self._return(self._load())
+            case requests.Call(cases, times, seed):
+                self._call(cases, times, seed)
+            case requests.ListUses():
+                for name in sorted(self._program.uses(self._name)):
+                    self._return(name)
+            case requests.ListSetupErrors():
+                for error in self._program.setup_errors(self._name):
+                    self._return(error)
+            case requests.Observe(public_code):
+                public = load_pack(marshal.loads(public_code))
+                self._return(observe_all(public[self._name], self._load_afresh))
+            case requests.RunHelper(name, arguments, count, seed):
+                if name not in self._loaded:
+                    self._loaded[name] = self._program.load(name)
+                self._return(helpers.answer(self._loaded[name], arguments, count, seed))
+            case _:
+                assert_never(request)
 
-    def select(self, name: str, right_helpers: Sequence[str], output_room: int) -> None:
-        self._name, self._helpers, self._output.room = name, right_helpers, output_room
+    def _select(self, request: requests.Select) -> None:
+        self._name, self._helpers = request.exercise, request.right_helpers
+        self._output.room = request.output_room
         self._loaded.clear()
         # What one exercise did to these must not cost the next.
         sys.stdout = sys.stderr = self._output
         warnings.simplefilter("ignore")
         np.seterr(all="ignore")
 
-    def reseed(self, seed: int) -> None:
-        random.seed(seed)
-        np.random.seed(seed % 2**32)
-
-    def read(self) -> None:
-        self._return(self._load())
-
-    def uses(self) -> None:
-        for name in sorted(self._program.uses(self._name)):
-            self._return(name)
-
-    def setbacks(self) -> None:
-        for setback in self._program.setbacks(self._name):
-            self._return(setback)
-
-    def call(self, cases: list[bytes], times: int, seed: int) -> None:
+    def _call(self, cases: list[bytes], times: int, seed: int) -> None:
         function, rng = self._load(), None
         for number, case in enumerate(cases, 1):
             arguments, env = list(pickle.loads(case)), None
@@ -142,15 +154,6 @@ class Child:
                 if env:
                     self._reply.traces.append(self._encoded(env.trace))
                     env.trace.clear()
-
-    def observe(self, public_code: bytes) -> None:
-        exercises = load_pack(marshal.loads(public_code))
-        self._return(observe_all(exercises[self._name], self._load_afresh))
-
-    def help(self, name: str, arguments: bytes, count: int, seed: int) -> None:
-        if name not in self._loaded:
-            self._loaded[name] = self._program.load(name)
-        self._return(helpers.answer(self._loaded[name], arguments, count, seed))
 
     def _load(self) -> Any:
         if self._name not in self._loaded:

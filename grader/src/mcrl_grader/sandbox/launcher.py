@@ -8,7 +8,7 @@ import subprocess
 import sys
 from typing import Any, Protocol
 
-from mcrl_grader.settings import Settings
+from mcrl_grader.course.settings import Settings
 
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PATH", "TMPDIR")
 

@@ -8,10 +8,11 @@ from contextlib import closing
 from pathlib import Path
 
 from mcrl.submission import Cell
+from mcrl_grader.course.settings import Limits
 from mcrl_grader.sandbox.launcher import Launcher
 from mcrl_grader.sandbox.protocol import pack
+from mcrl_grader.sandbox.requests import Call
 from mcrl_grader.sandbox.session import Session
-from mcrl_grader.settings import Limits
 
 _PROBE = """
 import os, resource, socket
@@ -52,5 +53,5 @@ def confinement_problem(launcher: Launcher, secrets: Iterable[Path]) -> str:
         paths = [str(path.resolve()) for path in (canary, *secrets)]
         arguments = (paths, str(Path(folder, "new")), listener.getsockname()[1], os.getpid())
         session.select("probe")
-        reply = session.request("call", [pack(arguments)], 1, 0)
+        reply = session.request(Call([pack(arguments)], times=1, seed=0))
     return reply.failure.message if reply.failure else "; ".join(reply.values[0])

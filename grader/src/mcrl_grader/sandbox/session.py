@@ -8,12 +8,13 @@ import socket
 import sys
 import time
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import psutil
 
 from mcrl.submission import Cell
 from mcrl.values import printable
+from mcrl_grader.course.settings import Limits
 from mcrl_grader.records import Status
 from mcrl_grader.sandbox.decoding import decoded
 from mcrl_grader.sandbox.launcher import Launcher
@@ -25,7 +26,7 @@ from mcrl_grader.sandbox.protocol import (
     Reply,
     frame,
 )
-from mcrl_grader.settings import Limits
+from mcrl_grader.sandbox.requests import Open, Request, Reseed, Select
 
 MAX_MESSAGE = 2000
 _TICK = 0.1
@@ -53,12 +54,11 @@ class Session:
         self, launcher: Launcher, cells: list[Cell], exercises: list[str], limits: Limits
     ) -> None:
         self._launcher, self._limits = launcher, limits
-        self._opening = ("open", cells, exercises)
-        self._selection: tuple[Any, ...] = ()
-        self._queued: list[tuple[Any, ...]] = []
+        self._opening = Open(cells, exercises)
+        self._selection = Select("", (), 0)
+        self._queued: list[Request] = []
         self._process: psutil.Process | None = None
         self._help: Callable[[HelperCall], bytes] | None = None
-        self._right_helpers: Sequence[str] = ()
         self._cpu_at_start = self._cpu_at_tick = self._asleep = self._next_tick = 0.0
         self.output = ""
 
@@ -69,8 +69,8 @@ class Session:
         help_with: Callable[[HelperCall], bytes] | None = None,
     ) -> None:
         """Turn to an exercise, with a fresh namespace and fresh limits."""
-        self._selection = ("select", exercise, right_helpers, self._limits.output_kb * 1024)
-        self._right_helpers, self._help, self.output = right_helpers, help_with, ""
+        self._selection = Select(exercise, right_helpers, self._limits.output_kb * 1024)
+        self._help, self.output = help_with, ""
         self._queued = [self._selection]
         if self._process:
             self._start_clocks()
@@ -81,16 +81,16 @@ class Session:
 
     def reseed(self, seed: int) -> None:
         """Seed the global generators before the next request."""
-        self._queued.append(("reseed", seed))
+        self._queued.append(Reseed(seed))
 
-    def request(self, *request: Any) -> Reply:
+    def request(self, request: Request) -> Reply:
         """The reply may tell of an exception. Anything worse raises `Stopped`."""
         if not self._process:
             self._start()
         requests, self._queued = [*self._queued, request], []
         self._send(pickle.dumps(requests))
         while isinstance(reply := self._receive(), HelperCall):
-            if not self._help or reply.name not in self._right_helpers:
+            if not self._help or reply.name not in self._selection.right_helpers:
                 self._stop("error", "Your code interfered with the grader's connection.")
             try:
                 answer = self._help(reply)
@@ -204,7 +204,8 @@ class Session:
             idle = self._process.status() == psutil.STATUS_SLEEPING
         else:
             idle = now == before
-        self._asleep += _TICK * (waited and idle)
+        if waited and idle:
+            self._asleep += _TICK
         if self._asleep > self._limits.sleep_seconds:
             limit = self._limits.sleep_seconds
             self._stop("timeout", f"Stopped after sleeping or waiting for {limit:g} s.")

@@ -1,1 +1,1 @@
-"""The hidden suites, one module for each assignment."""
+"""The hidden side of the built-in assignments, with one folder for each."""

@@ -1,0 +1,109 @@
+"""Statistical tests with exact guarantees, and the budget that they share.
+
+A check with random tests runs in up to two looks. The first is a screen on a small sample: it
+can only pass the work or ask for the second. The second draws a fresh, larger sample and alone
+can fail the work, at a level that is the test's share of `BUDGET`. By the union bound, right work
+loses a mark with probability at most `BUDGET`, whatever the tests have in common.
+"""
+
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+BUDGET = 1e-9
+POWER = 0.999
+SCREEN_LEVEL = 0.1
+SECOND_LOOK = 5  # how many times larger the second sample is
+
+_MISS_PER_LOOK = (1 - POWER) / 2
+_STAKES = 0.9 * 0.5 ** np.arange(8)[:, None]
+
+Floats = NDArray[np.float64]
+
+
+def _tails(count: ArrayLike, n: int, chance: ArrayLike) -> tuple[Floats, Floats]:
+    """P(X <= count) and P(X >= count) for a binomial X."""
+    from scipy.special import bdtr, bdtrc
+
+    return bdtr(count, n, chance), bdtrc(np.subtract(count, 1), n, chance)
+
+
+def stray_outcomes(
+    counts: Mapping[Hashable, int], law: Mapping[Hashable, float], level: float
+) -> list[Hashable]:
+    """The outcomes whose counts reject independent draws from `law`, the least likely first.
+
+    Each count gets an exact binomial test on both sides, with a Bonferroni correction.
+    """
+    seen = np.array([counts.get(outcome, 0) for outcome in law])
+    chances = np.clip(list(law.values()), 0, 1)
+    tails = np.minimum(*_tails(seen, sum(counts.values()), chances))
+    outcomes, threshold = list(law), level / (2 * len(law))
+    return [outcomes[n] for n in tails.argsort(kind="stable") if tails[n] <= threshold]
+
+
+def mean_strays(values: ArrayLike, lowest: ArrayLike, highest: ArrayLike, level: float) -> bool:
+    """Whether to reject that each value in [0, 1] had a mean in [lowest, highest], given the past.
+
+    A gambler splits one unit among fixed-fraction bets on "too high" and on "too low". If the
+    means are as claimed her wealth is a supermartingale, so by Ville's inequality it ever reaches
+    1 / level with probability at most `level`. The values need not be independent, and their
+    number may depend on them.
+    """
+    x = np.asarray(values, dtype=float)
+    return _log_wealth(x, np.asarray(lowest), np.asarray(highest), 1.0) >= -float(np.log(level))
+
+
+def _log_wealth(x: Floats, lowest: Floats, highest: Floats, repeats: ArrayLike) -> float:
+    # Raising a claimed mean only weakens a bet, so the floor keeps the test valid.
+    payoffs = (x / np.maximum(highest, 1e-12), (1 - x) / np.maximum(1 - lowest, 1e-12))
+    logs = np.concatenate([(np.log1p(_STAKES * (pay - 1)) * repeats).sum(1) for pay in payoffs])
+    return float(np.logaddexp.reduce(logs) - np.log(len(logs)))
+
+
+@dataclass(frozen=True)
+class Look:
+    """One test as it ran on the first look, from which its power follows."""
+
+    what: str
+    samples: int
+    screen_level: float
+    level: float
+    chances: tuple[float, ...]  # of each outcome, or the average of a scaled mean
+    width: float | None = None  # of a bounded mean's range; None for a law
+
+    def smallest_effect(self) -> float:
+        """The shift in one chance, or in the mean, that both looks detect with `POWER`.
+
+        For a mean it is worked out for independent values at the two ends of the range.
+        """
+        looks = ((self.samples, self.screen_level), (self.samples * SECOND_LOOK, self.level))
+        shifts = (
+            _detectable_shift(partial(self._rejects, n, chance, level), n, chance)
+            for n, level in looks
+            for chance in set(self.chances)
+        )
+        return max(shifts) * (self.width or 1)
+
+    def _rejects(self, n: int, chance: float, level: float, count: int) -> bool:
+        if self.width is None:
+            return bool(np.minimum(*_tails(count, n, chance)) <= level / (2 * len(self.chances)))
+        ends, mean = np.array([0.0, 1.0]), np.array(chance)
+        return bool(_log_wealth(ends, mean, mean, [n - count, count]) >= -np.log(level))
+
+
+def _detectable_shift(rejects: Callable[[int], bool], n: int, chance: float) -> float:
+    from bisect import bisect_left
+
+    from scipy.special import bdtri
+
+    middle = round(n * chance)
+    too_many = middle + bisect_left(range(middle, n + 1), True, key=rejects)
+    too_few = middle - bisect_left(range(middle, -1, -1), True, key=rejects)
+    # Where no count is rejected on one side, every shift that way may go unseen.
+    up = bdtri(too_many - 1, n, _MISS_PER_LOOK) if too_many <= n else 1.0
+    down = bdtri(too_few, n, 1 - _MISS_PER_LOOK) if too_few >= 0 else 0.0
+    return float(max(up - chance, chance - down))

@@ -1,0 +1,105 @@
+"""`grade` from end to end: find the submissions, grade what changed, and publish."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from mcrl_grader.batch import grade_into, secret_seed, stale
+from mcrl_grader.course.layout import Course
+from mcrl_grader.engine.job import Job, Pool
+from mcrl_grader.engine.pool import cores, grade_locally
+from mcrl_grader.errors import UserError
+from mcrl_grader.gradebook.folder import locked
+from mcrl_grader.intake import find_submissions
+from mcrl_grader.nbcourse.folder import course_folder
+from mcrl_grader.progress import with_progress
+from mcrl_grader.review.publishing import publish
+from mcrl_grader.review.summary import Summary
+
+if TYPE_CHECKING:
+    from mcrl_grader.nbcourse.posting import Poster
+
+
+class ClassRun(NamedTuple):
+    summary: Summary
+    regraded: int
+    faults: int  # records that are a grader_error
+    in_gradebook: bool  # whether an nbgrader course's gradebook was written too
+
+
+def grade_class(
+    course: Course,
+    assignment: str,
+    submissions: Path,
+    out: Path,
+    *,
+    seed: int | None = None,
+    jobs: int | None = None,
+    roster: Path | None = None,
+    trusted: bool = False,
+    scheduler: str | None = None,
+) -> ClassRun:
+    if out.resolve().is_relative_to(submissions.resolve()):
+        raise UserError(f"{out} would be taken for a student. Put --out outside {submissions}.")
+    if out.is_file():
+        raise UserError(f"{out} is a file. Give --out a folder.")
+    source = course.assignment(assignment).source
+    with _nbgrader_poster(submissions, course, assignment) as poster:
+        if poster and roster:
+            raise UserError("An nbgrader course's gradebook is its class list. Leave out --roster.")
+        found = (
+            poster.submissions
+            if poster
+            else find_submissions(
+                submissions,
+                assignment,
+                roster=roster,
+                other_assignments=course.assignments,
+                source=source,
+            )
+        )
+        if course.settings.variants.key and not roster and any(s.origin.lms for s in found):
+            raise UserError(
+                "Variants depend on the id that each student knows, which a download does not "
+                "hold. Give the gradebook or worksheet as --roster."
+            )
+        with locked(out):
+            seed = secret_seed(course_folder(course.folder) or out) if seed is None else seed
+            job = Job(course, assignment, seed, trusted)
+            due = stale(job, found, out)
+            pool = _pool(scheduler, max(1, min(jobs or cores(), len(due))))
+            records = with_progress(grade_into(job, due, out, pool), assignment, len(due))
+            if poster:
+                records = poster.posting(records, due, out)
+            faults = sum(record.status == "grader_error" for record in records)
+            return ClassRun(publish(out, course), len(due), faults, bool(poster))
+
+
+def _pool(scheduler: str | None, workers: int) -> Pool:
+    if not scheduler:
+        return partial(grade_locally, workers=workers)
+    if not find_spec("distributed"):
+        raise UserError("--scheduler needs Dask. Install mcrl-grader with its [cluster] extra.")
+    from mcrl_grader.engine.cluster.client import grade_on_cluster
+
+    return partial(grade_on_cluster, scheduler)
+
+
+@contextmanager
+def _nbgrader_poster(submissions: Path, course: Course, name: str) -> Iterator["Poster | None"]:
+    """The course's gradebook, if `submissions` is the folder that `nbgrader collect` fills."""
+    folder, submissions = course_folder(course.folder), submissions.absolute()
+    if folder and submissions.parent.resolve() == folder:
+        from mcrl_grader.nbcourse import autograde, hooks, posting, students
+
+        app = hooks.load_course(folder)
+        is_collected = submissions.name == app.coursedir.submitted_directory
+        if is_collected and students.students_in(app.coursedir, name):
+            converter = autograde.Autograde(coursedir=app.coursedir, parent=app)
+            with posting.open_poster(converter, course, name) as poster:
+                yield poster
+            return
+    yield None

@@ -1,0 +1,1 @@
+"""What an instructor authors: settings, lessons, known bugs, and where their files are."""

@@ -1,0 +1,63 @@
+"""The catalogue: known bugs as edits of an authored source, and right solutions written otherwise.
+
+An assignment's folder holds `right_*.py` and `bugs.toml`:
+
+    [[bug]]
+    exercise = "first_visit_prediction"
+    name = "last-visit values"
+    diagnosis = "These are last-visit values: ..."
+    edits = [["old text, once in that exercise's definition", "new text"]]
+
+In place of `edits`, `code` replaces the whole definition.
+"""
+
+import msgspec
+
+from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.source import parse
+from mcrl_grader.errors import UserError, did_you_mean
+from mcrl_grader.files import read_text, read_toml
+
+
+class Bug(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    exercise: str
+    name: str
+    diagnosis: str  # shown to students: it names the misconception, never the code
+    edits: tuple[tuple[str, str], ...] = ()
+    code: str = ""
+
+    def __post_init__(self) -> None:
+        if bool(self.edits) == bool(self.code):
+            raise ValueError(f"the bug {self.name!r} needs either `edits` or `code`")
+
+
+class _BugFile(msgspec.Struct, forbid_unknown_fields=True):
+    bug: list[Bug] = []
+
+
+def bugs(assignment: Assignment) -> list[Bug]:
+    return read_toml(assignment.folder / "bugs.toml", _BugFile).bug
+
+
+def apply(bug: Bug, source_text: str) -> str:
+    """A whole simulated submission: the authored source with this one bug in it."""
+    exercises = parse(source_text).exercises
+    if bug.exercise not in exercises:
+        advice = did_you_mean(bug.exercise, exercises)
+        raise UserError(f"The bug {bug.name!r} is in no exercise: {bug.exercise!r}. {advice}")
+    span, lines = exercises[bug.exercise].span, source_text.split("\n")
+    definition = bug.code.strip("\n") or "\n".join(lines[span])
+    for old, new in bug.edits:
+        if (count := definition.count(old)) != 1:
+            raise UserError(
+                f"The bug {bug.name!r} edits {old!r}, which occurs {count} times in "
+                f"{bug.exercise}. It must occur exactly once."
+            )
+        definition = definition.replace(old, new)
+    lines[span] = [definition]
+    return "\n".join(lines)
+
+
+def right_solutions(assignment: Assignment) -> dict[str, str]:
+    """Whole simulated right submissions, by file name without `.py`."""
+    return {path.stem: read_text(path) for path in sorted(assignment.folder.glob("right_*.py"))}

@@ -1,0 +1,1 @@
+"""A results folder: the instructor's decisions, and the one rule for a final grade."""

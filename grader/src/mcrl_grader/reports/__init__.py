@@ -1,1 +1,0 @@
-"""The HTML pages: one for each student, and one for the instructor."""

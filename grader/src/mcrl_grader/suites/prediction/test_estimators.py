@@ -1,0 +1,212 @@
+"""Checks of `prediction`'s returns, episodes and three estimators."""
+
+from collections.abc import Callable
+from typing import Any
+
+from mcrl.mdp import Episode, Policy, State
+from mcrl_grader.api import RNG, Env, Student, Wrong, check, difference
+from mcrl_reference import estimators
+
+from . import cases
+
+Reference = Callable[..., Any]
+
+
+@check("discounted_returns", points=1)
+def test_undiscounted_returns(student: Student) -> None:
+    """With γ = 1, each return is the sum of the rewards from its step on.
+
+    There is one return for each reward, in time order.
+    """
+    student.replay(cases.rewards(1.0), estimators.discounted_returns, cases=10, longest=6)
+
+
+@check("discounted_returns", points=1)
+def test_discounted_returns(student: Student) -> None:
+    """Each reward is discounted by its delay from the step in question.
+
+    Work through three rewards by hand. The first of them is not discounted at all, and whole
+    rewards can have a fractional return.
+    """
+    student.replay(cases.rewards(), estimators.discounted_returns, cases=20, longest=6)
+
+
+@check("discounted_returns", points=1)
+def test_long_returns(student: Student) -> None:
+    """Returns are right over hundreds of steps, from γ = 0 to γ = 1.
+
+    Do not divide by a power of γ, which can be 0, and do not cut the sum short.
+    """
+    for gamma, steps in cases.EDGES:
+        student.replay(cases.rewards(gamma), estimators.discounted_returns, cases=3, longest=steps)
+
+
+def _played(student: Student, times: int, env: Env, policy: Policy) -> list[Episode]:
+    """The episodes of that many calls, each of which must return what happened in `env`."""
+    episodes = []
+    for value, traced in student.drive(times, env=env, policy=policy, rng=RNG):
+        if not traced:
+            raise Wrong("No step was taken after `env.reset()`.", example={"got": value})
+        steps, start_was_chosen, finished = traced[-1]
+        if start_was_chosen:
+            raise Wrong("The start state was chosen for the environment. Use a plain `reset()`.")
+        if not finished:
+            raise Wrong(f"The episode was left unfinished after {len(steps)} steps.")
+        if value != [*map(list, steps)] and (problem := difference(steps, value)):
+            raise Wrong(
+                f"The result is not what happened in the environment: {problem}.",
+                example={"played": steps, "got": value},
+            )
+        episodes.append(steps)
+    return episodes
+
+
+@check("generate_episode", points=1.5)
+def test_episode_is_recorded(student: Student) -> None:
+    """The result is the whole episode that was played, as (state, action, reward) steps.
+
+    Record the state before the step with the reward after it, and keep the last step.
+    """
+    _played(student, 12, *student.prepare(cases.looping_world))
+    _played(student, 2, *cases.corridor(None))
+
+
+@check("generate_episode", points=1)
+def test_truncation(student: Student) -> None:
+    """An episode also stops when it is truncated, and is returned as it stands.
+
+    `env.step` has two flags that end an episode. Set no limit of your own on its length.
+    """
+    env, policy = student.prepare(cases.looping_world)
+    for max_steps in (1, 3):
+        _played(student, 6, Env(env.mdp, max_steps), policy)
+    _played(student, 1, *cases.corridor(600))
+
+
+@check("generate_episode", points=1.5, random_tests=3)
+def test_actions_follow_the_policy(student: Student) -> None:
+    """Every episode is a fresh draw, with each action drawn from the policy in its own state.
+
+    Draw anew at every step, with the probabilities of the current state, and fix no seed.
+    """
+    env, policy = student.prepare(cases.looping_world)
+    episodes = _played(student, student.samples(120), env, policy)
+    chances = [policy[state][action] for steps in episodes for state, action, _ in steps]
+    if not all(chances):
+        raise Wrong("An action was taken although the policy gives it probability 0.")
+    likeliest = max(policy[0])
+    took_it = [chance == likeliest for chance in chances]
+    student.expect_mean("Steps that take the policy's likeliest action", took_it, likeliest)
+    openings = {
+        (state, action): p * chance
+        for state, p in env.mdp.start.items()
+        for action, chance in enumerate(policy[state])
+    }
+    student.expect_law("The first (state, action)", (steps[0][:2] for steps in episodes), openings)
+    repeated, chances = [], []
+    for steps in episodes:
+        taken: dict[State, int] = {}
+        for state, action, _ in steps:
+            if state in taken:
+                repeated.append(action == taken[state])
+                chances.append(policy[state][taken[state]])
+            taken[state] = action
+    student.expect_mean("Returns to a state that repeat its last action", repeated, chances)
+
+
+def _replay_at_scale(
+    student: Student,
+    reference: Reference,
+    extend: Callable[[cases.Generate], cases.Generate] = lambda generate: generate,
+    episodes: int = 1100,
+) -> None:
+    for gamma, steps in cases.EDGES:
+        student.replay(extend(cases.long_episode(gamma)), reference, cases=2, longest=steps)
+    student.replay(extend(cases.many_episodes), reference, cases=3, longest=episodes)
+    for generate in (cases.zero_returns, cases.tiny_rewards):
+        student.replay(extend(generate), reference, cases=4, longest=6)
+
+
+@check("first_visit_prediction", points=1.5)
+def test_first_visit_means(student: Student) -> None:
+    """When no state repeats within an episode, V is the mean return from each state.
+
+    Each state gets the return from its own step, averaged over the episodes that contain it.
+    """
+    student.replay(cases.without_repeats, estimators.first_visit_prediction, cases=20, longest=6)
+
+
+@check("first_visit_prediction", points=2.5)
+def test_first_visit_repeats(student: Student) -> None:
+    """A state that repeats counts once in an episode, with the return from its earliest visit.
+
+    A loop that runs backwards meets the last visit first.
+    """
+    student.replay(cases.with_repeats, estimators.first_visit_prediction, cases=24, longest=6)
+
+
+@check("first_visit_prediction", points=1)
+def test_first_visit_at_scale(student: Student) -> None:
+    """V is right for hundreds of steps and of episodes, from γ = 0 to γ = 1.
+
+    Use every step of every episode, also when two episodes are alike or a return is tiny or 0.
+    """
+    _replay_at_scale(student, estimators.first_visit_prediction)
+
+
+@check("every_visit_prediction", points=1)
+def test_every_visit_means(student: Student) -> None:
+    """When no state repeats within an episode, V is the mean return from each state.
+
+    Each state gets the return from its own step, averaged over its own visits.
+    """
+    student.replay(cases.without_repeats, estimators.every_visit_prediction, cases=20, longest=6)
+
+
+@check("every_visit_prediction", points=2)
+def test_every_visit_repeats(student: Student) -> None:
+    """Every visit of every episode has the same weight in the mean.
+
+    Pool the returns of all episodes before you divide.
+    """
+    student.replay(cases.with_repeats, estimators.every_visit_prediction, cases=24, longest=6)
+
+
+@check("every_visit_prediction", points=1)
+def test_every_visit_at_scale(student: Student) -> None:
+    """V is right for hundreds of steps and of episodes, from γ = 0 to γ = 1.
+
+    Use every step of every episode, also when two episodes are alike or a return is tiny or 0.
+    """
+    _replay_at_scale(student, estimators.every_visit_prediction)
+
+
+@check("constant_alpha_prediction", points=1.5)
+def test_constant_steps(student: Student) -> None:
+    """From 0, each return moves its state's value by the share α of the gap, episodes in order.
+
+    Follow one state through two episodes by hand.
+    """
+    generate = cases.with_alpha(cases.without_repeats)
+    student.replay(generate, estimators.constant_alpha_prediction, cases=20, longest=6)
+
+
+@check("constant_alpha_prediction", points=1.5)
+def test_constant_steps_at_first_visits(student: Student) -> None:
+    """A state that repeats is updated once in an episode, with its first-visit return.
+
+    A loop that runs backwards meets the last visit first.
+    """
+    generate = cases.with_alpha(cases.with_repeats)
+    student.replay(generate, estimators.constant_alpha_prediction, cases=24, longest=6)
+
+
+@check("constant_alpha_prediction", points=1)
+def test_constant_steps_at_scale(student: Student) -> None:
+    """V is right for long runs, from γ = 0 to γ = 1, and from a tiny α to α = 1.
+
+    The step size never changes, and no old episode or tiny update is dropped.
+    """
+    reference = estimators.constant_alpha_prediction
+    _replay_at_scale(student, reference, lambda generate: cases.with_alpha(generate, 0.005), 300)
+    student.replay(cases.with_alpha(cases.with_repeats, 1.0), reference, cases=6, longest=6)

@@ -1,0 +1,1 @@
+"""Case generators and trace checks that several assignments use."""

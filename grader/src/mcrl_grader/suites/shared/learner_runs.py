@@ -1,0 +1,110 @@
+"""The runs on which the on-policy control algorithms are judged."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from mcrl.mdp import MDP, Episode
+from mcrl_grader.api import RNG, Case, Draw, Env, Run, Student
+from mcrl_grader.suites.shared import learner_trace as trace
+from mcrl_grader.suites.shared.worlds import (
+    CELLS,
+    COSTS,
+    LETTERS,
+    MIXED,
+    NUMBERS,
+    SIGNS,
+    SMALL,
+    WIDE,
+    arcade,
+    world,
+)
+
+# One ε, a schedule of them for a number of episodes, or None for exploring starts.
+Exploring = float | Callable[[int], list[float]] | None
+
+
+class Lesson(NamedTuple):
+    mdp: MDP
+    run: Run
+    episodes: list[Episode]
+    learner: trace.Learner
+
+
+def learn(
+    student: Student,
+    make: Callable[[Draw], MDP],
+    n_episodes: int,
+    gamma: float,
+    epsilon: Exploring,
+    *,
+    max_steps: int | None = None,
+    slack: int = 1,
+) -> Lesson:
+    """One call, never several pooled: a function that seeds its own generator repeats itself.
+
+    The slack leaves an episode too few or too many to the one check that counts them.
+    """
+    env = student.prepare(lambda draw: Env(make(draw), max_steps))
+    setting: Case = {"n_episodes": n_episodes, "gamma": gamma}
+    if callable(epsilon):
+        setting = {"epsilons": epsilon(n_episodes), "gamma": gamma}
+    elif epsilon is not None:
+        setting["epsilon"] = epsilon
+    (run,) = student.drive(1, env=env, **setting, rng=RNG)
+    episodes = trace.played(run, n_episodes, slack=slack)
+    return Lesson(env.mdp, run, episodes, trace.Learner(episodes, env.mdp.n_actions, gamma))
+
+
+def _expect_q(lesson: Lesson) -> None:
+    trace.expect_q(lesson.run, lesson.learner)
+
+
+def sample_means(student: Student, epsilon: Exploring) -> None:
+    """No state repeats and nothing is discounted. The states come back in a later call."""
+    _expect_q(learn(student, lambda draw: world(draw, LETTERS[:2], 2, COSTS), 3, 1.0, epsilon))
+    _expect_q(learn(student, lambda draw: world(draw, LETTERS[:2], 2, SIGNS), 24, 1.0, epsilon))
+
+
+def many_visits(student: Student) -> None:
+    """One pair gets over a hundred returns, which shows a window or a floor on the step size."""
+    _expect_q(learn(student, lambda draw: arcade(draw, {"A": None}, 2), 104, 1.0, 0.0))
+
+
+def discounting(student: Student, epsilon: Exploring) -> None:
+    _expect_q(learn(student, lambda d: world(d, CELLS[:3], 3, WIDE, stop=0), 6, 0.5, epsilon))
+    _expect_q(learn(student, lambda d: world(d, CELLS[:2], 2, MIXED, stop=0), 8, 0.0, epsilon))
+
+
+def circling(draw: Draw) -> MDP:
+    """Two states that keep coming back, whatever the policy."""
+    return world(draw, NUMBERS[:2], 3, COSTS, stop=0.125, loops=True)
+
+
+def first_visits(student: Student, epsilon: Exploring) -> None:
+    _expect_q(learn(student, circling, 12, 1.0, epsilon))
+
+
+def truncation(student: Student, epsilon: Exploring) -> None:
+    def endless(draw: Draw) -> MDP:
+        return world(draw, CELLS[:2], 2, COSTS, stop=0, loops=True)
+
+    _expect_q(learn(student, endless, 6, 1.0, epsilon, max_steps=2))
+    _expect_q(learn(student, endless, 1, 0.95, epsilon, max_steps=260))
+
+
+def episode_count(student: Student, epsilon: Exploring) -> None:
+    learn(student, lambda draw: arcade(draw, {0: None}, 2), 7, 1.0, epsilon, slack=0)
+
+
+def steady_choices(student: Student, epsilon: Exploring) -> list[trace.Choice]:
+    """Many cheap steps with a clear greedy action, in which even rare exploring shows."""
+    lesson = learn(student, lambda d: arcade(d, {0: 0}, 6, stop=1 / 25), 6, 0.0, epsilon)
+    return lesson.learner.choices
+
+
+def greedy_runs(student: Student, epsilon: Exploring) -> list[Lesson]:
+    """Runs in which the greedy action changes often: with costs alone, and with small rewards."""
+    return [
+        learn(student, lambda draw: world(draw, NUMBERS[:3], 4, COSTS, stop=0), 24, 1.0, epsilon),
+        learn(student, lambda draw: world(draw, CELLS[:3], 3, SMALL, stop=0), 16, 1.0, epsilon),
+    ]
