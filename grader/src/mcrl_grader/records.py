@@ -48,11 +48,18 @@ class ExerciseResult(msgspec.Struct, omit_defaults=True):
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where a submission came from."""
 
-    file: str = ""
+    file: str = ""  # its name in the download, by which an LMS takes feedback back
     name: str = ""
     lms: Literal["", "canvas", "moodle"] = ""
     lms_id: str = ""
-    late: bool = False
+    late: bool = False  # the LMS says so, perhaps without saying by how much
+    submitted_at: str = ""  # ISO 8601; without an offset it is in the course's time zone
+    seconds_late: float | None = None  # as the LMS states it, after its own extensions; 0: on time
+    draft: bool = False  # uploaded, but never handed in
+    locked: bool = False  # the LMS lets nobody change this grade
+    unread_status: str = ""  # the LMS's words for the submission, if they could not be understood
+    group: str = ""  # the LMS's name for the group that handed it in
+    members: tuple[str, ...] = ()  # that group's student ids, this student's included
 
 
 class Record(msgspec.Struct, kw_only=True):
