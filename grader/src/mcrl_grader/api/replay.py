@@ -1,12 +1,13 @@
 """Judging a function on generated cases, and finding a small one to show when it fails."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from mcrl.values import difference, plain
-from mcrl_grader.api.draw import Case, Draw, shrink
+from mcrl_grader.api.draw import Case, Draw
+from mcrl_grader.api.examples import examples, shrink
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import Wrong
@@ -14,7 +15,15 @@ from mcrl_grader.sandbox.protocol import pack
 from mcrl_grader.sandbox.requests import Call
 from mcrl_grader.sandbox.session import Stopped
 
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+T = TypeVar("T")
+Cases: TypeAlias = "Callable[[Draw], Case] | SearchStrategy[Case]"
+
 READABLE_SIZE = 6
+_MOST_CHOICES_TO_SHRINK = 100  # Hypothesis takes seconds over more
+_TRIES_TO_FAIL_AGAIN = 12
 
 
 class Raised(Wrong):
@@ -39,7 +48,8 @@ class Expected:
 
 @dataclass(frozen=True)
 class Prepared:
-    draw: Draw
+    seed: int
+    draw: Draw | None  # none for an example of a strategy
     case: Case
     packed: bytes
     expected: Expected
@@ -48,13 +58,13 @@ class Prepared:
 @dataclass(frozen=True)
 class Replay:
     trial: Trial
-    generate: Callable[[Draw], Case]
+    generate: Cases
     reference: Callable[..., Any] | None
     judge: Callable[[Prepared, Any], str | None]
     returns: Any
 
     def run(self, count: int, longest: int) -> None:
-        cases = self.trial.once(self.generate, lambda seed: self._ladder(seed, count, longest))
+        cases = self.trial.once(self.generate, lambda seed: self._cases(seed, count, longest))
         found = self._first_failure(cases)
         if found:
             case, wrong = found
@@ -64,21 +74,24 @@ class Replay:
                     wrong = self._explained(case, wrong)
             raise wrong
 
-    def _ladder(self, seed: int, count: int, longest: int) -> list[Prepared]:
-        """Mostly tiny cases, then a few that grow to `longest`; the smallest come first."""
-        small, growing = min(longest, READABLE_SIZE), max(1, count // 8)
-        sizes = [1 + small * rung // (count - growing) for rung in range(count - growing)]
-        sizes += [round(small * (longest / small) ** (n / growing)) for n in range(1, growing + 1)]
-        cases = (self._prepare(Draw.seeded(seed + n, size)) for n, size in enumerate(sizes))
+    def _cases(self, seed: int, count: int, longest: int) -> list[Prepared]:
+        """The smallest come first."""
+        cases = []
+        if callable(self.generate):
+            for each, size in enumerate(_sizes(count, longest), seed):
+                draw = Draw.seeded(each, size)
+                cases.append(self._prepare(self.generate(draw), each, draw))
+        else:
+            found = examples(self.generate, seed, count)
+            cases = [self._prepare(case, each) for each, case in found.items()]
         distinct = {case.packed: case for case in cases}
         return sorted(distinct.values(), key=lambda case: len(case.packed))
 
-    def _prepare(self, draw: Draw) -> Prepared:
-        case = self.generate(draw)
+    def _prepare(self, case: Case, seed: int = 0, draw: Draw | None = None) -> Prepared:
         packed = pack(tuple(case.values()))
         value = self.reference and self.reference(*case.values())
         expected = value if isinstance(value, Expected) else Expected(value)
-        return Prepared(draw, case, packed, replace(expected, value=plain(expected.value)))
+        return Prepared(seed, draw, case, packed, replace(expected, value=plain(expected.value)))
 
     def _first_failure(self, cases: list[Prepared]) -> tuple[Prepared, Wrong] | None:
         packed = [case.packed for case in cases]
@@ -111,13 +124,61 @@ class Replay:
             )
         failures = [(case, wrong)]
 
-        def fails(draw: Draw) -> bool:
-            found = self._alone(self._prepare(draw))
-            failures.extend([found] if found else [])
+        def fails(simpler: Case) -> bool:
+            found = self._alone(self._prepare(simpler))
+            if found:
+                failures.append(found)
             return found is not None
 
-        # Shrinking is slow, and one small example of a mistake is enough.
-        has_example = any(check.example for check in self.trial.so_far.checks)
-        if case.draw.size > READABLE_SIZE and not has_example:
-            shrink(case.draw, fails)
+        if self.trial.wants_example:
+            self._shrink(case, fails)
         return min(reversed(failures), key=lambda failure: len(failure[0].packed))[1]
+
+    def _shrink(self, case: Prepared, fails: Callable[[Case], bool]) -> None:
+        if not callable(self.generate):
+            shrink(self.generate, [case.seed], fails)
+            return
+        assert case.draw
+        if case.draw.size > READABLE_SIZE and case.draw.choices_made <= _MOST_CHOICES_TO_SHRINK:
+            # Hypothesis cannot be handed our case, so it first finds one of that size for itself.
+            seeds = range(case.seed, case.seed + _TRIES_TO_FAIL_AGAIN)
+            shrink(_as_strategy(self.generate, case.draw.size), seeds, fails)
+
+
+def for_all(
+    trial: Trial, strategy: "SearchStrategy[T]", holds: Callable[[T], None], count: int
+) -> None:
+    """Raise what `holds` raises on the simplest example that it can be made to fail on."""
+    failures: list[Wrong | AssertionError] = []
+
+    def fails(example: T) -> bool:
+        try:
+            holds(example)
+        except (Wrong, AssertionError) as failure:
+            failures.append(failure)
+            return True
+        return False
+
+    for seed, example in trial.once(holds, lambda seed: examples(strategy, seed, count)).items():
+        if fails(example):
+            if trial.wants_example:
+                with suppress(Stopped):
+                    shrink(strategy, [seed], fails)
+            raise failures[-1]
+
+
+def _sizes(count: int, longest: int) -> Iterable[int]:
+    """Mostly tiny ones, then a few that grow to `longest`."""
+    small, growing = min(longest, READABLE_SIZE), max(1, count // 8)
+    yield from (1 + small * rung // (count - growing) for rung in range(count - growing))
+    yield from (round(small * (longest / small) ** (n / growing)) for n in range(1, growing + 1))
+
+
+def _as_strategy(generate: Callable[[Draw], Case], size: int) -> "SearchStrategy[Case]":
+    from hypothesis import strategies as st
+
+    @st.composite
+    def cases(draw: st.DrawFn) -> Case:
+        return generate(Draw(lambda low, high: draw(st.integers(low, high)), size))
+
+    return cases()

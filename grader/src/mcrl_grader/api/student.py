@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +13,7 @@ from mcrl.variants import Variant
 from mcrl_grader.api import statistics
 from mcrl_grader.api.checks import LookAgain
 from mcrl_grader.api.draw import Case, Draw
-from mcrl_grader.api.replay import Raised, Replay
+from mcrl_grader.api.replay import Cases, Raised, Replay, for_all
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
@@ -21,6 +21,9 @@ from mcrl_grader.errors import NeedsReview, Wrong
 from mcrl_grader.sandbox.protocol import Env, Reply, pack
 from mcrl_grader.sandbox.requests import Call, Read
 from mcrl_grader.sandbox.session import Stopped
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
 
 T = TypeVar("T")
 MAX_WRITTEN_ANSWER = 10_000
@@ -73,7 +76,7 @@ class Student:
 
     def replay(
         self,
-        generate: Callable[[Draw], Case],
+        generate: Cases,
         reference: Callable[..., Any],
         *,
         cases: int = 32,
@@ -86,7 +89,7 @@ class Student:
 
     def verify(
         self,
-        generate: Callable[[Draw], Case],
+        generate: Cases,
         judge: Callable[[Case, Any], str | None],
         *,
         returns: Any = Any,
@@ -97,6 +100,12 @@ class Student:
         Replay(self._trial, generate, None, lambda case, got: judge(case.case, got), returns).run(
             cases, longest
         )
+
+    def for_all(
+        self, strategy: "SearchStrategy[T]", holds: Callable[[T], None], *, cases: int = 8
+    ) -> None:
+        """`holds(example)` raises nothing. Use it for a property that takes several calls."""
+        for_all(self._trial, strategy, holds, cases)
 
     def expectation(
         self,

@@ -40,12 +40,17 @@ class Trial:
     second_look: bool = False
     uses: Counter[str] = field(default_factory=Counter)
 
+    @property
+    def wants_example(self) -> bool:
+        """Shrinking is slow, and one small example of an exercise's mistake is enough."""
+        return self.explain and not any(check.example for check in self.so_far.checks)
+
     def seed(self, purpose: str) -> int:
         """The next seed for `purpose`."""
         self.uses[purpose] += 1
         return self.shared.seed(self.check.name, self.second_look, purpose, self.uses[purpose])
 
-    def once(self, source: Callable[..., Any], make: Callable[[int], T]) -> T:
+    def once(self, source: object, make: Callable[[int], T]) -> T:
         """`make(seed)`, kept for the rest of the class under the name of its `source`."""
         seed = self.seed(getattr(source, "__qualname__", ""))
         if seed not in self.shared.prepared:

@@ -50,7 +50,7 @@ def collect(assignment: Assignment) -> list[Collected]:
         claim, name = item.function.claim, name_in_file(item)
         case_id = item.name.removeprefix(item.originalname)
         label, points = f"{claim.label} {case_id}".strip(), claim.points / cases[_test_of(item)]
-        declared = asdict(claim) | {"label": label, "points": points}
+        declared: dict[str, Any] = asdict(claim) | {"label": label, "points": points}
         unique = name if names[name] == 1 else f"{item.path.name}::{name}"
         check = Check(**declared, name=unique, test=partial(_run, item))
         found.append(Collected(check, item, _is_skipped(item)))

@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
+from hypothesis import strategies as st
+
 from mcrl.envs import random_mdp, random_policy, soften
 from mcrl.mdp import MDP, Episode, State
 from mcrl.values import TOLERANCE
 from mcrl_grader.api import AnyState, Case, Draw, Number, difference, show
 from mcrl_grader.suites.shared import episodes as generate
 from mcrl_grader.suites.shared.learner_trace import Learner, first_returns
+from mcrl_grader.suites.shared.strategies import hundredths, seeds
 from mcrl_reference.exact import action_values, optimal_policy, state_values
 
 Row = list[Number] | dict[int, Number]
@@ -118,15 +121,16 @@ class Improvement(NamedTuple):
     values: dict[State, float]
 
 
-def improvements(draw: Draw) -> list[Improvement]:
-    """The best ε-soft policy is among them, since nothing but ε-greedy can match that one."""
+@st.composite
+def improvements(draw: st.DrawFn) -> list[Improvement]:
+    """Some ε-soft policy and the best one, which nothing but ε-greedy can match."""
+    n_states, n_actions = draw(st.integers(2, 5)), draw(st.integers(2, 3))
+    mdp = random_mdp(draw(seeds), n_states, n_actions, draw(st.sampled_from((0.9, 1.0))))
+    epsilon = draw(hundredths(5, 60))
     found = []
-    for n_actions, gamma in ((2, 0.9), (3, 1.0)):
-        mdp, epsilon = random_mdp(draw.seed(), 5, n_actions, gamma), draw.integer(5, 60) / 100
-        some = soften(random_policy(mdp, draw.seed()), epsilon)
-        for policy in (some, optimal_policy(mdp, epsilon)):
-            q = {state: list(row) for state, row in action_values(mdp, policy).items()}
-            found.append(Improvement(mdp, {"q": q, "epsilon": epsilon}, state_values(mdp, policy)))
+    for policy in (soften(random_policy(mdp, draw(seeds)), epsilon), optimal_policy(mdp, epsilon)):
+        q = {state: list(row) for state, row in action_values(mdp, policy).items()}
+        found.append(Improvement(mdp, {"q": q, "epsilon": epsilon}, state_values(mdp, policy)))
     return found
 
 

@@ -66,7 +66,10 @@ def test_improvement_theorem(student: Student) -> None:
 
     Both policies are evaluated exactly. Is the spare probability on a best action?
     """
-    found = student.prepare(tables.improvements)
+    student.for_all(tables.improvements(), partial(expect_improvement, student), cases=3)
+
+
+def expect_improvement(student: Student, found: list[tables.Improvement]) -> None:
     results = student.call_each([each.case for each in found], tables.Rows)
     for (mdp, case, before), result in zip(found, results, strict=True):
         example = case | {"got": result}

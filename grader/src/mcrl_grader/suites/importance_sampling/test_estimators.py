@@ -16,6 +16,7 @@ from mcrl_grader.api import (
     show,
 )
 from mcrl_grader.suites.shared import off_policy_cases as cases
+from mcrl_grader.suites.shared import strategies
 from mcrl_reference import estimators
 
 from . import cases as own
@@ -110,7 +111,7 @@ def test_weighted_after_one_episode(student: Student) -> None:
 
     The same weight belongs above and below the line.
     """
-    student.replay(cases.single, first_visit, cases=6, longest=12)
+    student.replay(strategies.one_soft_episode(), first_visit, cases=8)
 
 
 @check("weighted_is", points=0.5)

@@ -24,7 +24,7 @@ from mcrl_grader.api import (
     expect_answer,
     expect_working,
 )
-from mcrl_grader.suites.shared import extremes, tails
+from mcrl_grader.suites.shared import extremes, strategies, tails
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import estimators, exact, moments
 from mcrl_reference.simulation import Simulator
@@ -130,30 +130,31 @@ def test_long_inputs(student: Student) -> None:
 
 
 def enumerated(draw: Draw) -> list[tuple[list[tuple[float, Case]], float, float]]:
-    """Every batch from two tiny MDPs, with the exact mean and variance of the start's estimate."""
+    """Every batch from two tiny MDPs, with the variance and mean square of the start's estimate."""
     found = []
     for n_states, n in ((3, 1), (2, 2)):
         tiny = cases.tiny(draw, n_states)
         one = moments.per_decision_moments(tiny.mdp, tiny.target, tiny.behavior)[cases.START]
-        found.append((tiny.outcomes(n), tiny.value(tiny.target), one.variance / n))
+        found.append((tiny.outcomes(n), one.variance / n, one.mean**2 + one.variance / n))
     return found
 
 
-def expect_moment(student: Student, order: int) -> None:
-    for outcomes, value, variance in student.prepare(enumerated):
-        mean, square = student.expectation(
-            outcomes,
-            lambda v: [v.get(cases.START, 0.0), v.get(cases.START, 0.0) ** 2],
-            dict[AnyState, Number],
+def start_moments(student: Student, outcomes: list[tuple[float, Case]]) -> tuple[float, float]:
+    """The exact mean of the start state's estimate, and of its square."""
+    mean, square = student.expectation(
+        outcomes,
+        lambda v: [v.get(cases.START, 0.0), v.get(cases.START, 0.0) ** 2],
+        dict[AnyState, Number],
+    )
+    return mean, square
+
+
+def expect_moment(name: str, wanted: float, got: float, square: float) -> None:
+    if problem := difference(wanted, got, scale=1 + square):
+        raise Wrong(
+            f"The {name} of your estimate for the start state, over everything that can "
+            f"happen in a tiny MDP: {problem}."
         )
-        name, wanted, got = (
-            ("mean", value, mean) if order == 1 else ("variance", variance, square - mean**2)
-        )
-        if problem := difference(wanted, got, scale=1 + value**2 + variance):
-            raise Wrong(
-                f"The {name} of your estimate for the start state, over everything that can "
-                f"happen in a tiny MDP: {problem}."
-            )
 
 
 @check("per_decision_is", points=1)
@@ -162,7 +163,15 @@ def test_unbiased(student: Student) -> None:
 
     A reward needs the ratio of every action that led to it, its own included.
     """
-    expect_moment(student, 1)
+
+    def is_unbiased(problem: tuple[float, list[tuple[float, Case]]]) -> None:
+        value, outcomes = problem
+        expect_moment("mean", value, start_moments(student, outcomes)[0], value**2)
+
+    problems = strategies.tiny_problem().map(
+        lambda tiny: (tiny.value(tiny.target), tiny.outcomes())
+    )
+    student.for_all(problems, is_unbiased, cases=3)
 
 
 @check("per_decision_is", points=1)
@@ -171,7 +180,9 @@ def test_variance(student: Student) -> None:
 
     The ratios of later steps keep the mean but change the variance. Leave them out.
     """
-    expect_moment(student, 2)
+    for outcomes, variance, square in student.prepare(enumerated):
+        mean, got = start_moments(student, outcomes)
+        expect_moment("variance", variance, got - mean**2, square)
 
 
 @check("cut_short_working", points=2)
