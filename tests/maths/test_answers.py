@@ -14,10 +14,10 @@ HORIZON = Derived("horizon_second_moment", eps=Fraction(1, 10), n=4)
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
 
-def message(answer, expected, **options):
+def message(answer, expected, credit=0, **options):
     with pytest.raises(Wrong) as error:
         expect_answer(answer, expected, SYMBOLS, **options)
-    assert error.value.credit == 0
+    assert error.value.credit == credit
     return str(error.value)
 
 
@@ -65,12 +65,16 @@ def test_an_unevaluated_answer_passes_only_where_allowed(answer, expected):
 
 
 def test_a_wrong_answer_is_shown_a_point_and_its_own_value_only():
-    assert message("3T", HORIZON) == "Your answer is not right: at T = 4 it gives 12."
+    assert message("3T", HORIZON).split("\n") == [
+        "Your answer is not right: at T = 4 it gives 12.",
+        "It was read as: 3*T",
+    ]
 
 
 def test_a_rounded_answer_is_wrong_and_told_so():
     assert "looks rounded" in message("3.4^T", HORIZON)
-    assert "looks rounded" in message(0.3333, "1/3")
+    assert "looks rounded" in message(0.3333, "1/3", credit=0.75)
+    assert "looks rounded" in message("0.333 * 1.517^T", "(1.5171^T)/3", credit=0.75)
     assert "looks rounded" not in message("1.5^T", HORIZON)
 
 

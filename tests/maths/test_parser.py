@@ -72,7 +72,7 @@ def test_decimals_are_exact():
         ("(1+n]", 4, "closing ) is missing"),
         ("1+n)", 3, "closes nothing"),
         ("1+", 2, "found the end"),
-        ("  ", 0, "no expression"),
+        ("", 0, "no expression"),
         ("1+1 = 2", 4, "not an equation"),
         ("sum(n)", 5, "sum(term, k, first, last)"),
         ("1e1000", 0, "limit"),

@@ -28,7 +28,7 @@ def test_threads_each_get_their_own_verdict():
 
     with ThreadPoolExecutor(4) as pool:
         for factor, message in enumerate(pool.map(told, range(1, 40)), 1):
-            assert message.endswith(f"it gives {factor}.")
+            assert f"it gives {factor}." in message
 
 
 def test_a_process_that_cannot_run_is_our_error(monkeypatch):

@@ -25,7 +25,7 @@ _UNPRINTABLE = re.compile(
 
 def plain(value: object) -> Any:
     """Copy `value` as exact built-in types. Raises TypeError if it is not data or is too large."""
-    numpy = sys.modules.get("numpy")
+    numpy, sympy = sys.modules.get("numpy"), sys.modules.get("sympy")
     room = MAX_ITEMS
 
     def spend(items: int) -> None:
@@ -57,6 +57,9 @@ def plain(value: object) -> Any:
                 return {convert(key, depth): convert(entry, depth) for key, entry in pairs}
             if isinstance(item, numbers.Number):
                 return _number(item)
+            if sympy and isinstance(item, sympy.Basic):
+                # As text, a formula is read by the same parser as one that was typed.
+                return f"{item.lhs} = {item.rhs}" if isinstance(item, sympy.Eq) else str(item)
             if not isinstance(item, Sequence | Iterator | ValuesView | array):
                 raise TypeError(f"a {printable(kind.__name__[:60])} is not a number, list or dict")
         items = []

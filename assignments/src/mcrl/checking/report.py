@@ -42,12 +42,20 @@ def details(result: Result) -> list[tuple[str, str]]:
     kind = {"failed": "differs", "error": "error"}.get(result.status, "problem")
     rows = [
         ("given", result.shows),
+        ("read as", read_as(result)),
         ("expected", result.expected),
         ("got", result.got),
         (kind, result.problem),
         ("printed", result.printed),
     ]
     return [(name, printable(text)) for name, text in rows if text]
+
+
+def read_as(result: Result) -> str:
+    """Typed maths with its brackets made explicit, and numbered if it has several lines."""
+    if len(result.read_as) == 1:
+        return result.read_as[0][1]
+    return "\n".join(f"{number}. {text}" for number, text, _ in result.read_as)
 
 
 def tally(assignment: str, results: list[Result]) -> str:
@@ -60,10 +68,12 @@ def hidden_note(result: Result) -> str:
 
 
 def overview(assignment: str, results: list[Result]) -> str:
-    rows = [
-        f"  {_paint(f'{label(result):8}', _COLOURS.get(result.status, '1;31'))}  " + result.name
-        for result in results
-    ]
+    rows = []
+    for result in results:
+        status = _paint(f"{label(result):8}", _COLOURS.get(result.status, "1;31"))
+        rows.append(f"  {status}  {result.name}")
+        if result.read_as and result.status == "passed":
+            rows.append(" " * 14 + "read as  " + read_as(result).replace("\n", "\n" + " " * 23))
     return "\n".join([_paint(tally(assignment, results), "1"), "", *rows])
 
 

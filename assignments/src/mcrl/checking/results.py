@@ -1,8 +1,8 @@
 """From what the probes see of one exercise to what its student is told."""
 
 import io
-from collections.abc import Callable, Iterator
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
@@ -34,6 +34,7 @@ class Result(NamedTuple):
     problem: str = ""
     printed: str = ""
     diagnosis: str = ""
+    read_as: Sequence[tuple[int, str, str]] = ()  # of maths: each line's number, text and LaTeX
 
 
 class Work(Protocol):
@@ -99,7 +100,9 @@ def _judge(
             return within(seconds, action), _clip(printed.getvalue().rstrip())
 
     try:
-        step(load)
+        answer, _ = step(load)
+        if isinstance(exercise, Maths):
+            result = result._replace(read_as=step(partial(_read_as, exercise, answer))[0])
         for probe, expected, blank in zip(
             exercise.probes, data["expected"], data["blanks"], strict=False
         ):
@@ -135,8 +138,18 @@ def _judge(
         failure = failure or _failure(again, data["expected"][index], later, data["blanks"][index])
     if failure:
         problem = "\n".join([failure.problem, *work.setup_errors(exercise.name)[:1]]).strip()
+        if isinstance(exercise, Maths) and failure.got.startswith("known slip"):
+            failure = failure._replace(expected="", got="")  # The diagnosis says it in words.
         return failure._replace(problem=problem, diagnosis=diagnosis)
     return result._replace(status="passed", claim="", shows="")
+
+
+def _read_as(exercise: Maths, answer: object) -> list[tuple[int, str, str]]:
+    from mcrl.maths import NotAnAnswer
+
+    with suppress(NotAnAnswer):
+        return [(line.number, line.text, line.latex) for line in exercise.read(answer) if line.text]
+    return []
 
 
 def _failure(result: Result, expected: Observation, got: Observation, blank: float) -> Result:

@@ -10,9 +10,10 @@ from mcrl.maths.tree import INFINITY, ONE, ZERO, Tree, free_names, minus, node, 
 
 MAX_DEPTH = 30
 MAX_NUMBER_EXPONENT = 999
+EULER = node("exp", ONE)
 
 CLOSERS = {"(": ")", "[": "]", "{": "}"}
-STARTS_FACTOR = FUNCTIONS | {"number", "name", "inf", "sum", "prod", "frac", "√", *CLOSERS}
+STARTS_FACTOR = FUNCTIONS | {"number", "name", "inf", "sum", "prod", "frac", "nabla", "√", *CLOSERS}
 USAGE = {
     "sum": "sum(term, k, first, last)",
     "prod": "prod(factor, k, first, last)",
@@ -25,8 +26,8 @@ USAGE = {
 }
 
 
-def parse(text: str, symbols: Collection[str]) -> Tree:
-    """The tree of an expression in `symbols`. Raises MathsError for anything else."""
+def parse_expression(text: str, symbols: Collection[str]) -> Tree:
+    """The tree of one expression without markup. Raises MathsError for anything else."""
     parser = _Parser(text, symbols)
     if parser.next.kind == "end":
         parser.fail("There is no expression here.")
@@ -34,9 +35,9 @@ def parse(text: str, symbols: Collection[str]) -> Tree:
     parser.close("end")
     unknown = free_names(tree).difference(symbols)
     for token in parser.tokens:
-        if token.kind == "name" and token.text in unknown - {"e"}:
+        if token.kind == "name" and token.text in unknown - {"e", "E"}:
             parser.fail(_unknown_symbol(token.text, symbols), token)
-    return substitute(tree, {"e": node("exp", ONE)}) if unknown else tree
+    return substitute(tree, dict.fromkeys(unknown, EULER)) if unknown else tree
 
 
 def _unknown_symbol(name: str, symbols: Collection[str]) -> str:
@@ -130,6 +131,8 @@ class _Parser:
             tree = node("pow", self.unbracketed("root"), ONE / 2)
         else:
             tree = self.atom()
+            if self.take("%"):
+                tree = over(tree, Fraction(100))
             if self.take("^"):
                 tree = node("pow", tree, self.unbracketed("exponent"))
         self.depth -= 1
@@ -145,11 +148,12 @@ class _Parser:
 
     def atom(self) -> Tree:
         if number := self.take("number"):
-            if abs(int(number.text.lower().partition("e")[2] or 0)) > MAX_NUMBER_EXPONENT:
-                self.fail(f"The limit for a power of ten is {MAX_NUMBER_EXPONENT}.", number)
-            return Fraction(number.text)
-        if variable := self.derivative_sign():
-            return node("diff", self.product(), variable)
+            return self.number(number)
+        if derivative := self.derivative():
+            return derivative
+        if self.next.text.lower() in ("rational", "fraction") and self.ahead("name", "("):
+            self.position += 1
+            return self.call("frac")
         if name := self.take("name"):
             return name.text
         if self.take("inf"):
@@ -161,28 +165,88 @@ class _Parser:
             self.inside_bars = outside
             return node("abs", tree) if opener.kind == "|" else tree
         if self.take("frac"):
-            return over(self.braced(), self.braced())
+            return over(self.braced("frac"), self.braced("frac"))
         if series := self.take("sum", "prod"):
             return self.series(series.kind)
         if function := self.take(*FUNCTIONS):
-            return self.call(function.kind)
+            return self.function(function.kind)
         found = "the end" if self.ahead("end") else repr(self.next.text)
         return self.fail(f"Expected a number, a symbol or a bracket, but found {found}.")
 
-    def braced(self) -> Tree:
-        self.need("frac", "{")
+    def number(self, token: Token) -> Fraction:
+        _, _, power_of_ten = token.text.lower().partition("e")
+        if power_of_ten and abs(int(power_of_ten)) > MAX_NUMBER_EXPONENT:
+            self.fail(f"The limit for a power of ten is {MAX_NUMBER_EXPONENT}.", token)
+        return Fraction(token.text)
+
+    def braced(self, function: str) -> Tree:
+        """An argument of a LaTeX command, which needs no braces if it is one symbol."""
+        if single := self.take("name", "number"):
+            return single.text if single.kind == "name" else self.number(single)
+        self.need(function, "{")
         tree = self.expression()
         self.close("}")
         return tree
 
-    def derivative_sign(self) -> str | None:
-        """Read "d/dV" and return V."""
-        if self.next.text != "d" or "d" in self.symbols or not self.ahead("name", "/", "name"):
+    def take_spelled(self, *texts: str) -> bool:
+        coming = self.tokens[self.position : self.position + len(texts)]
+        if tuple(token.text for token in coming) != texts:
+            return False
+        self.position += len(texts)
+        return True
+
+    def derivative(self) -> Tree | None:
+        r"""Read d/dV f, d(f)/dV, \frac{d}{dV} f, \frac{d f}{dV} or \nabla_V f, if one is next."""
+        term = None
+        if self.take("nabla"):
+            self.need("diff", "_")
+            variable = self.braced("diff")
+        elif "d" in self.symbols:
             return None
-        if self.tokens[self.position + 2].text != "d":
+        elif self.take_spelled("d", "/", "d"):
+            variable = self.need("diff", "name").text
+        elif self.take_spelled("(", "d", "/", "d"):
+            variable = self.need("diff", "name").text
+            self.close(")")
+        elif self.take_spelled("frac", "{", "d"):
+            term = None if self.ahead("}") else self.expression()
+            if not self.take_spelled("}", "{", "d"):
+                self.misused("diff")
+            variable = self.need("diff", "name").text
+            self.close("}")
+        elif self.take_spelled("d", "("):
+            term = self.expression()
+            if not self.take_spelled(")", "/", "d"):
+                self.misused("diff")
+            variable = self.need("diff", "name").text
+        else:
             return None
-        self.position += 3
-        return self.need("diff", "name").text
+        if not isinstance(variable, str):
+            self.misused("diff")
+        if term is None:
+            self.take("*")
+            term = self.product()
+        return node("diff", term, variable)
+
+    def function(self, name: str) -> Tree:
+        """What follows a function's name, in LaTeX's notation or as a call."""
+        if name == "limit" and self.take("_"):
+            closer = CLOSERS[self.need(name, *CLOSERS).kind]
+            index = self.need(name, "name").text
+            self.need(name, "..")
+            point = self.expression()
+            self.close(closer)
+            return node("limit", self.product(), index, point)
+        if name == "log" and self.take("_"):
+            base = self.braced(name)
+            return over(self.function(name), node("log", base))
+        if name == "sqrt" and self.ahead("[", "number", "]", "{"):
+            degree = self.atom()
+            return node("pow", self.braced(name), over(ONE, degree))
+        if name in ("log", "exp", "sqrt") and self.next.kind in ("number", "name"):
+            value = self.unbracketed("argument")
+            return node("pow", value, ONE / 2) if name == "sqrt" else node(name, value)
+        return self.call(name)
 
     def call(self, function: str) -> Tree:
         closer = CLOSERS[self.need(function, *CLOSERS).kind]
@@ -193,6 +257,8 @@ class _Parser:
         match function, args:
             case "sqrt", [value]:
                 tree = node("pow", value, ONE / 2)
+            case "frac", [top, bottom]:
+                tree = over(top, bottom)
             case "log", [Fraction(), Fraction()] if self.touches_comma():
                 self.fail("A comma in a number is ambiguous. Write log(2.5), or log(2)/log(5).")
             case "log", [value, base]:

@@ -9,14 +9,15 @@ MAX_LENGTH = 1000
 SHOWN = 70
 
 FUNCTIONS = frozenset({"exp", "log", "sqrt", "abs", "min", "max", "pow", "diff", "limit"})
-KEYWORDS = FUNCTIONS | {"sum", "prod", "frac", "inf", "for", "in", "range"}
+KEYWORDS = FUNCTIONS | {"sum", "prod", "frac", "inf", "nabla", "for", "in", "range"}
+GREEK = frozenset({"eps", "gamma", "alpha", "rho", "pi", "delta", "mu"})
 SPELLINGS = {
     spelling: usual
     for usual, spellings in {
-        "eps": "ε epsilon varepsilon",
+        "eps": "ε ɛ ∊ epsilon varepsilon",
         "gamma": "γ",
         "alpha": "α",
-        "rho": "ρ",
+        "rho": "ρ varrho",
         "pi": "π",
         "delta": "δ",
         "mu": "μ",
@@ -27,31 +28,33 @@ SPELLINGS = {
         "prod": "Π ∏ product",
         "diff": "derivative",
         "limit": "lim",
-        "frac": "dfrac tfrac",
-        "*": "× · ⋅ ∙ • ∗ cdot times",
-        "/": "÷ ∕ ⁄",
-        "-": "− – — ‐",
+        "frac": "dfrac tfrac cfrac",
+        "nabla": "∇",
+        "abs": "fabs",
+        "min": "minimum",
+        "max": "maximum",
+        "pow": "power",
+        "*": "× · ⋅ ∙ • ∗ ✕ ⨯ cdot times ast",
+        "/": "÷ ∕ ⁄ div",
+        "-": "− – — ‐ ‒ ―",
         "^": "** ˆ",
-        "..": "... … to from",
+        "..": "... … to from -> → rightarrow",
     }.items()
     for spelling in spellings.split()
 }
 SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵀᵗⁿᵏᵐⁱʲᴺᴷ"
-VULGAR_FRACTIONS = "½⅓⅔¼¾⅕⅛⅒"
-OPERATORS = frozenset([*"+-*/^()[]{}|,=_√", ".."])
+VULGAR_FRACTIONS = frozenset("½⅓⅔¼¾⅕⅖⅗⅘⅙⅚⅐⅛⅜⅝⅞⅑⅒")
+OPERATORS = frozenset([*"+-*/^()[]{}|,=_√%", ".."])
 
-_SUBSCRIPT = r"(?:_?[0-9]+|_\{[0-9]+\})"
+_SUBSCRIPT = r"(?:_?[0-9]+|_\ ?\{\ ?[0-9]+\ ?\})"
 _TOKEN = re.compile(
-    rf"""(?P<space>\s+|\\[,;!\ ]|\\(?:left|right)\b|\b(?:math|np|numpy|sp|sympy)\.(?=[A-Za-z]))
+    rf"""(?P<space>\s+|\b(?:math|np|numpy|sp|sym|sympy)\.(?=[A-Za-z]))
+    |(?P<short_fraction>\\[dt]?frac\ ?[0-9]\ ?[0-9A-Za-z]?)
     |(?P<number>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)
-    |\\?(?P<word>(?:[A-Za-z]+|[α-ω])(?:{_SUBSCRIPT}|_[A-Za-z]+)?)
+    |\\?(?P<word>nabla|log(?=_)|(?:[A-Za-z]+|[α-ω])(?:{_SUBSCRIPT}|_[A-Za-z]+)?)
     |(?P<raised>[{SUPERSCRIPTS}]+)
-    |(?P<other>\*\*|\.\.\.?|.)""",
+    |(?P<other>\*\*|\.\.\.?|->|.)""",
     re.VERBOSE | re.DOTALL,
-)
-# "V =", "E_b[ρ²] =", "V(s) ←" or a bare "=", before the expression itself.
-_LABEL = re.compile(
-    r"[\s$]*(?:\\?[^\W\d]\w*(?:\{\w*\})?'?\s*(?:\[[^=\[\]]*\]|\([^=()]*\))?\s*)?(?:=|←|<-)"
 )
 
 
@@ -84,52 +87,46 @@ def tokenize(text: str, symbols: Collection[str]) -> list[Token]:
     if len(text) > MAX_LENGTH:
         reason = f"This is too long: {len(text):,} characters, and the limit is {MAX_LENGTH:,}."
         raise MathsError(text, MAX_LENGTH, reason)
-    plain = text if text.isascii() else "".join(map(_plain_character, text))
-    plain = plain.rstrip("$ \t\r\n").removesuffix(".")
-    label = _LABEL.match(plain)
-    start = label.end() if label else 0
-    start = len(plain) - len(plain[start:].lstrip("$ \t\r\n"))
     # A letter that stands alone may be a sum's index, as k is in "sum(kp^k, k, 0, n)".
-    names = {letter: letter for letter in re.findall(r"(?<![A-Za-z])[a-z]\b", plain[start:])}
-    names |= {_key(symbol): symbol for symbol in symbols}
-    tokens = list(_scan(text, plain, start, names))
-    return [*tokens, Token("end", "", len(plain), len(plain))]
+    names = {letter: letter for letter in re.findall(r"(?<![A-Za-z])[a-z]\b", text)}
+    names |= {"d": "d"} | {_key(symbol): symbol for symbol in symbols}
+    return [*_scan(text, names), Token("end", "", len(text), len(text))]
 
 
-def _plain_character(character: str) -> str:
-    """Undo italics, full width and subscripts, one character for one so that carets line up."""
-    if unicodedata.category(character) == "Cf":
-        return " "
-    plain = unicodedata.normalize("NFKC", character)
-    is_raised = unicodedata.decomposition(character).startswith("<super>")
-    return plain if len(plain) == 1 and not is_raised else character
-
-
-def _scan(text: str, plain: str, position: int, names: dict[str, str]) -> Iterator[Token]:
-    for match in _TOKEN.finditer(plain, position):
+def _scan(text: str, names: dict[str, str]) -> Iterator[Token]:
+    for match in _TOKEN.finditer(text):
         kind, (start, end) = str(match.lastgroup), match.span()
         found = match[kind]
         if kind == "number":
             yield Token("number", found.replace("−", "-"), start, end)
         elif kind == "word":
             yield from _word(found, end - len(found), names)
-        elif kind == "raised" or found in VULGAR_FRACTIONS:
-            if kind != "raised" and plain[:start].rstrip()[-1:].isdigit():
+        elif spelled := _spelled_out(kind, found):
+            if found in VULGAR_FRACTIONS and text[:start].rstrip()[-1:].isdigit():
                 raise MathsError(text, start, "Is this a sum or a product? Put + or * before it.")
-            spelled = f"{'^' * (kind == 'raised')}({unicodedata.normalize('NFKC', found)})"
-            for token in _scan(spelled, spelled, 0, names):
+            for token in _scan(spelled, names):
                 yield token._replace(start=start, end=end)
         elif kind == "other":
             usual = SPELLINGS.get(found, found)
             if usual not in OPERATORS and found not in SPELLINGS:
                 raise MathsError(text, start, f"The character {found!r} has no meaning here.")
-            yield Token("name" if usual == "d" else usual, usual, start, end)
+            yield Token("name" if usual in ("d", "eps") else usual, usual, start, end)
+
+
+def _spelled_out(kind: str, found: str) -> str | None:
+    """The long way to write ², ½ or \\frac12."""
+    if kind == "short_fraction":
+        arguments = found.partition("frac")[2].replace(" ", "")
+        return "frac" + "".join(f"{{{argument}}}" for argument in arguments)
+    if kind == "raised":
+        return f"^({unicodedata.normalize('NFKC', found)})"
+    return f"({unicodedata.normalize('NFKC', found)})" if found in VULGAR_FRACTIONS else None
 
 
 def _key(name: str) -> str:
     """What pi1, pi_1, pi_{1} and π₁ have in common."""
     stem, rest = re.split(r"(?=[_0-9]|$)", name, maxsplit=1)
-    return SPELLINGS.get(stem, stem) + re.sub(r"[_{}]", "", rest)
+    return SPELLINGS.get(stem, stem) + re.sub(r"[_{} ]", "", rest)
 
 
 def _word(word: str, start: int, names: dict[str, str]) -> Iterator[Token]:

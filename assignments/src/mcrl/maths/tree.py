@@ -22,6 +22,7 @@ ZERO, ONE = Fraction(0), Fraction(1)
 INFINITY = Node("inf")
 BINDERS = frozenset({"sum", "prod", "limit"})
 UNEVALUATED = BINDERS | {"diff"}
+NOUNS = {"sum": "sum", "prod": "product", "diff": "derivative", "limit": "limit"}
 
 
 def node(op: str, *args: Tree) -> Tree:

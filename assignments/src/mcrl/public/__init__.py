@@ -37,12 +37,11 @@ and stores only what it saw. Students receive this module, so it holds no soluti
 """
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
-from numbers import Real
 from pathlib import Path
 from types import CodeType, ModuleType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mcrl.observations import (
     LEAK,
@@ -50,6 +49,10 @@ from mcrl.observations import (
     diagnose,
     observe_all,
 )
+from mcrl.values import plain
+
+if TYPE_CHECKING:
+    from mcrl.maths import Line
 
 __all__ = [
     "LEAK",
@@ -118,6 +121,8 @@ class Maths(Exercise):
 
     Without `closed_form`, it may end with a sum, product, limit or derivative. `slips` holds the
     `mcrl.maths.fingerprint` of each catalogued wrong answer, so that it fails with its diagnosis.
+    Lines of working must follow from one another, where `given` defines some symbols by the others
+    as in the suite, and the last may have no symbol of `without`.
     """
 
     def __init__(
@@ -129,38 +134,54 @@ class Maths(Exercise):
         working: bool = False,
         closed_form: bool = True,
         slips: Sequence[float] = (),
+        given: Mapping[str, str] | None = None,
+        without: Sequence[str] = (),
         hidden: str = "whether the answer is right",
     ) -> None:
-        probe = Probe("The answer can be read" + " and is no known slip" * bool(slips), self._read)
-        super().__init__(name, probes=[probe], hints=hints, hidden=hidden)
+        claim = "The working can be read and followed" if working else "The answer can be read"
+        if slips:
+            claim += ", and is no common mistake"
+        super().__init__(name, probes=[Probe(claim, self._observe)], hints=hints, hidden=hidden)
         self.symbols = symbols
         self.working = working
         self.closed_form = closed_form
         self.slips = slips
+        self.given = given or {}
+        self.without = without
 
-    def _read(self, answer: object) -> str:
-        from mcrl.maths import MathsError, parse
-        from mcrl.maths.fingerprint import fingerprint
-        from mcrl.maths.tree import UNEVALUATED, operations
+    def read(self, answer: object) -> "list[Line]":
+        """Each line as the grader will read it. Raises NotAnAnswer if there is none."""
+        from mcrl.maths import NotAnAnswer, read_answer
 
-        if self.working and isinstance(answer, str):
-            answer = answer.split("\n")
-        lines = answer if isinstance(answer, list | tuple) else [answer]
-        if not all(isinstance(line, str | Real) and not isinstance(line, bool) for line in lines):
-            return f"a {type(answer).__name__} where text in quotes is wanted"
-        texts = [str(line) for line in lines if str(line).strip()]
-        if not texts or (len(texts) > 1 and not self.working):
-            return f"{len(texts)} lines"
         try:
-            trees = [parse(text, self.symbols) for text in texts]
-        except MathsError as error:
+            value = plain(answer)
+        except TypeError:
+            kind = type(answer).__name__
+            raise NotAnAnswer(f"Give your answer as text in quotes, not as a {kind}.") from None
+        return read_answer(value, self.symbols, working=self.working)
+
+    def _observe(self, answer: object) -> str:
+        from mcrl.maths import NotAnAnswer, form
+        from mcrl.maths.fingerprint import fingerprint
+
+        try:
+            lines = self.read(answer)
+        except NotAnAnswer as error:
             return str(error)
-        if self.closed_form and (left := operations(trees[-1]) & UNEVALUATED):
-            return f"no closed form: it ends with a {min(left)} still to work out"
-        if (value := fingerprint(trees[-1], self.symbols)) in self.slips:
+        result = lines[-1].tree
+        if doubt := next((line.doubt for line in lines if line.doubt), ""):
+            return doubt
+        if result is not None and (value := fingerprint(result, self.symbols)) in self.slips:
             return f"known slip {self.slips.index(value) + 1}"
+        if self.working:
+            fault = form.fault_in_steps(lines, self.symbols, self.given)
+        else:
+            fault = lines[0].problem
+        fault = fault or form.fault_in_result(lines[-1], self.closed_form, self.without)
+        if self.working:
+            fault = fault or form.lack_of_steps(lines)
         wanted = "lines of working" if self.working else "a formula"
-        return f"{wanted} in {', '.join(self.symbols) or 'numbers alone'}"
+        return fault or f"{wanted} in {', '.join(self.symbols) or 'numbers alone'}"
 
 
 class Written(Exercise):

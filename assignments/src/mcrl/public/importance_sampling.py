@@ -106,6 +106,7 @@ EXERCISES = [
         "ratio_working",
         symbols=("pi1", "pi2", "b1", "b2", "p1", "p2"),
         working=True,
+        without=("p1", "p2"),
         hints=(
             "Four things happen in turn: an action, a move, an action, a move.",
             "P(episode) = Π_t P(A_t|S_t) · p(S_{t+1}, R_{t+1}|S_t, A_t).",

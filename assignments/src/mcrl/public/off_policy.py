@@ -71,6 +71,7 @@ EXERCISES = [
         "cut_short_working",
         symbols=("pi0", "b0", "pi1", "b1", "x", "y"),
         working=True,
+        without=("b0", "b1", "pi1"),
         hints=(
             "In each term, the behavior's probabilities meet the denominators of the ratios.",
             "Two terms share x and two share y. What do a step's probabilities add up to?",

@@ -11,6 +11,7 @@ from mcrl_grader.maths import symbolic
 from mcrl_grader.maths.numeric import (
     MAX_DIGITS,
     MAX_TERMS,
+    NO_VALUE,
     NotReal,
     TooLarge,
     Undefined,
@@ -20,9 +21,8 @@ from mcrl_grader.maths.numeric import (
     show,
     value_at,
 )
-from mcrl_grader.maths.question import Domains, Point, sample_points
-
-NO_VALUE = (TooLarge, Undefined, Unknown)
+from mcrl_grader.maths.points import sample_points
+from mcrl_grader.maths.question import Domains, Point
 
 
 class Verdict(NamedTuple):

@@ -1,15 +1,15 @@
 """The checks that suites call with the plain value of a student's variable."""
 
 from collections.abc import Collection, Hashable, Mapping
-from fractions import Fraction
 
-from mcrl.maths import MathsError, parse
+from mcrl.maths import Line, NotAnAnswer, read_answer
+from mcrl.maths.markup import restore_backslashes
 from mcrl.maths.tokens import MAX_LENGTH
 from mcrl_grader.errors import NeedsReview, Wrong
 from mcrl_grader.maths import process
-from mcrl_grader.maths.question import Domain, Line, Mark, Question
+from mcrl_grader.maths.question import Domain, Question
 
-MAX_LINES = 40
+SHOWN = 300
 
 
 def expect_answer(
@@ -25,17 +25,7 @@ def expect_answer(
     `expected` is typed maths, a Derived or a sympy expression. `given` defines some of the symbols
     by the others, as in {"pi2": "1 - pi1"}.
     """
-    if isinstance(answer, list | tuple) and len(answer) == 1:
-        answer = answer[0]
-    text = _text(answer)
-    if text is None:
-        raise Wrong(f'Give one expression in quotes, such as "2*x + 1", not {_kind(answer)}.')
-    try:
-        tree = parse(text, symbols)
-    except MathsError as error:
-        raise Wrong(f"Your answer cannot be read:\n{error}") from None
-    question = _question(expected, symbols, given)._replace(closed_form=closed_form)
-    _conclude(process.mark(question, (Line(1, tree),)), text)
+    _mark(answer, _question(expected, symbols, given)._replace(closed_form=closed_form))
 
 
 def expect_working(
@@ -53,19 +43,8 @@ def expect_working(
     those that `start` has and `result` lacks. If `start` has none of these, the task is to
     simplify: a final form is multiplied out, or at least halfway to the size of `result`.
     """
-    texts = _lines(lines)
-    parsed: list[Line] = []
-    for number, text in texts:
-        try:
-            parsed.append(Line(number, parse(text, symbols)))
-        except MathsError as error:
-            parsed.append(Line(number, None, str(error)))
-            break
-    question = _question(result, symbols, given)._replace(
-        start=start, without=None if without is None else tuple(sorted(without))
-    )
-    mark = process.mark(question, tuple(parsed))
-    _conclude(mark, "\n".join(text[:MAX_LENGTH] for _, text in texts))
+    cancelled = None if without is None else tuple(sorted(without))
+    _mark(lines, _question(result, symbols, given)._replace(start=start, without=cancelled))
 
 
 def _question(
@@ -74,44 +53,30 @@ def _question(
     return Question(tuple(sorted(symbols.items())), result, tuple((given or {}).items()))
 
 
-def _conclude(mark: Mark, answer: str) -> None:
+def _mark(answer: object, question: Question) -> None:
+    is_working = question.start is not None
+    try:
+        lines = read_answer(answer, dict(question.domains), working=is_working)
+    except NotAnAnswer as error:
+        raise Wrong(str(error)) from None
+    if not is_working and lines[0].problem:
+        raise Wrong(f"Your answer cannot be read:\n{lines[0].problem}")
+    mark = process.mark(question, tuple(lines))
+    if mark.outcome == "right":
+        return
+    readings = "".join(f"\n{_reading(line, is_working)}" for line in mark.about)
     if mark.outcome == "review":
-        raise NeedsReview(f"{mark.message} An instructor will mark it.", answer=answer)
-    if mark.outcome == "wrong":
-        raise Wrong(mark.message, credit=mark.credit)
+        message = f"{mark.message} An instructor will mark it.{readings}"
+        raise NeedsReview(message, answer=_as_typed(answer))
+    raise Wrong(mark.message + readings, credit=mark.credit)
 
 
-def _text(value: object) -> str | None:
-    if isinstance(value, float):
-        # Fifteen digits undo the last-place noise in a value such as 0.1 + 0.2.
-        return f"{value:.15g}" if value == value else None
-    if isinstance(value, int | Fraction) and not isinstance(value, bool):
-        if max(abs(value.numerator), value.denominator) >= 10**MAX_LENGTH:
-            raise Wrong(f"This number is too long: the limit is {MAX_LENGTH:,} characters.")
-        return str(value)
-    return value if isinstance(value, str) else None
+def _reading(line: Line, is_working: bool) -> str:
+    subject = f"Line {line.number}" if is_working else "It"
+    text = line.text if len(line.text) <= SHOWN else f"{line.text[:SHOWN]} ..."
+    return f"{subject} was read as: {text}\n{line.doubt}".rstrip()
 
 
-def _kind(value: object) -> str:
-    if isinstance(value, list | tuple):
-        return f"a list of {len(value)} items"
-    return str(value) if value is None or isinstance(value, float) else f"a {type(value).__name__}"
-
-
-def _lines(lines: object) -> list[tuple[int, str]]:
-    """The lines that are not blank, numbered as the student wrote them."""
-    if isinstance(lines, str):
-        lines = lines.strip().split("\n", MAX_LINES)
-    if not isinstance(lines, list | tuple):
-        raise Wrong(f"Give your working as a list of strings, one a line, not {_kind(lines)}.")
-    if len(lines) > MAX_LINES:
-        raise Wrong(f"Your working is too long: the limit is {MAX_LINES} lines.")
-    texts = []
-    for number, line in enumerate(lines, 1):
-        if (text := _text(line)) is None:
-            raise Wrong(f"Line {number} must be an expression in quotes, not {_kind(line)}.")
-        if text.strip():
-            texts.append((number, text))
-    if not texts:
-        raise Wrong("Your working is empty.")
-    return texts
+def _as_typed(answer: object) -> str:
+    items = answer if isinstance(answer, list | tuple) else [answer]
+    return "\n".join(restore_backslashes(str(item))[: 4 * MAX_LENGTH] for item in items)

@@ -1,26 +1,32 @@
 """Turn comparisons into marks and messages, for a final answer and for lines of working."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
-from mcrl.maths import parse
+from mcrl.maths import Line, parse
 from mcrl.maths.tree import (
     BINDERS,
+    NOUNS,
     UNEVALUATED,
     Node,
     Tree,
     free_names,
+    node,
     operations,
     substitute,
+    walk,
 )
+from mcrl.maths.working import Chain, chains, shows_a_step
 from mcrl_grader.maths import symbolic
 from mcrl_grader.maths.compare import EQUAL, UNDECIDED, Verdict, compare
-from mcrl_grader.maths.question import Derived, Domains, Line, Mark, Question
+from mcrl_grader.maths.question import Derived, Domains, Mark, Question
+from mcrl_grader.maths.rounding import is_right_but_rounded, is_right_to_six_places
 from mcrl_grader.maths.symbolic import is_multiplied_out
 from mcrl_reference import derivations
 
 UNFINISHED_CREDIT = 0.75
-NOUNS = {"sum": "sum", "prod": "product", "diff": "derivative", "limit": "limit"}
+RESULT_ONLY_CREDIT = 0.5
+ROUNDED_CREDIT = 0.75
 
 
 @lru_cache(maxsize=1024)
@@ -50,52 +56,107 @@ class Marker:
         if not self.work_left(self.start) or self.work_left(self.result):
             raise ValueError(f"The start must need work, and the result none, in {question}")
 
+    def with_given(self, tree: Tree) -> Tree:
+        return substitute(tree, self.given) if self.given else tree
+
     def compare(self, answer: Tree, expected: Tree) -> Verdict:
-        if self.given:
-            answer, expected = substitute(answer, self.given), substitute(expected, self.given)
-        return compare(answer, expected, self.question.domains)
+        pair = self.with_given(answer), self.with_given(expected)
+        verdict = compare(*pair, self.question.domains)
+        if verdict != EQUAL and is_right_to_six_places(*pair, self.question.domains):
+            return EQUAL
+        return verdict
 
     def mark(self, lines: Sequence[Line]) -> Mark:
         if self.question.start is not None:
             return self.working(lines)
         assert lines[0].tree is not None
-        return self.answer(lines[0].tree)
+        return self.answer(lines[0].tree)._replace(about=(lines[0],))
 
     def answer(self, answer: Tree) -> Mark:
         if self.question.closed_form and (left := _still_holds(answer, ())):
             return Mark("wrong", f"A closed form is asked for, and your answer still has {left}.")
         verdict = self.compare(answer, self.result)
+        if verdict == EQUAL:
+            return Mark("right", credit=1)
         if verdict == UNDECIDED:
             return Mark("review", "Your answer could be neither proved nor refuted automatically.")
-        if verdict != EQUAL:
-            return Mark("wrong", f"Your answer is not right: {verdict.detail}")
-        return Mark("right", credit=1)
+        pair = self.with_given(answer), self.with_given(self.result)
+        credit = ROUNDED_CREDIT if is_right_but_rounded(*pair, self.question.domains) else 0
+        return Mark("wrong", f"Your answer is not right: {verdict.detail}", credit)
 
     def working(self, lines: Sequence[Line]) -> Mark:
-        at_start = least_left = self.work_left(self.start)
-        before, name_before = self.start, "the starting expression"
-        for number, line, unreadable in lines:
-            if line is None:
-                message = f"Line {number} cannot be read:\n{unreadable}"
-                break
-            # All lines so far equal the result, and comparing with that is cheapest.
-            verdict = self.compare(line, self.result)
-            if verdict == UNDECIDED:
-                verdict = self.compare(line, before)
-            if verdict == UNDECIDED:
-                return Mark("review", f"Line {number} could be neither proved nor refuted.")
-            if verdict != EQUAL:
-                message = f"Line {number} does not equal {name_before}: {verdict.detail}"
-                break
-            least_left = min(least_left, self.work_left(line))
-            before, name_before = line, f"line {number}"
-        else:
-            if not self.work_left(before):
-                return Mark("right", credit=1)
-            left = _still_holds(before, self.without)
+        steps, side_lines, fault = self.follow(lines)
+        if fault and fault.outcome == "review":
+            return fault
+        least_left = min(map(self.work_left, [self.start, *steps]))
+        credit = UNFINISHED_CREDIT * (1 - least_left / self.work_left(self.start))
+        has_step = bool(steps) and shows_a_step([*side_lines, *steps])
+        credit = round(credit if has_step else min(credit, RESULT_ONLY_CREDIT), 3)
+        if fault:
+            return fault._replace(credit=credit)
+        if self.work_left(steps[-1]):
+            left = _still_holds(steps[-1], self.without)
             reason = f"still has {left}" if left else "can be made much simpler"
             message = f"No line is wrong, but the working stops early: the last line {reason}."
-        return Mark("wrong", message, round(UNFINISHED_CREDIT * (1 - least_left / at_start), 3))
+            return Mark("wrong", message, credit, (lines[-1],))
+        if not has_step:
+            message = "The result is right, but no step leads to it. Show how you reach it."
+            return Mark("wrong", message, RESULT_ONLY_CREDIT, (lines[-1],))
+        return Mark("right", credit=1)
+
+    def follow(self, lines: Sequence[Line]) -> tuple[list[Tree], list[Tree], Mark | None]:
+        """The right steps and side lines up to the first fault, and that fault."""
+        steps: list[Tree] = []
+        side_lines: list[Tree] = []
+        last_step = None
+        every_chain = chains(lines)
+        for chain in every_chain:
+            is_side = chain is not every_chain[-1] and self.is_side_calculation(chain)
+            before = None if is_side else last_step
+            for line in chain.lines:
+                if line.tree is None:
+                    if chain.stands_apart:
+                        break
+                    message = f"Line {line.number} cannot be read:\n{line.problem}"
+                    return steps, side_lines, Mark("wrong", message)
+                if fault := self.fault(line, before, is_side):
+                    return steps, side_lines, fault
+                (side_lines if is_side else steps).append(line.tree)
+                before = line
+            if not is_side:
+                last_step = before
+        return steps, side_lines, None
+
+    def is_side_calculation(self, chain: Chain) -> bool:
+        """Whether a chain works out something else: a named value, or a part of the start."""
+        first = chain.lines[0].tree
+        if first is None or self.compare(first, self.result).kind != "unequal":
+            return False
+        if chain.stands_apart:
+            return True
+        return any(self.compare(first, part) == EQUAL for part in _parts(self.start))
+
+    def fault(self, line: Line, before: Line | None, is_side: bool) -> Mark | None:
+        """What is wrong with a line that should equal the one `before`, or else the start."""
+        assert line.tree is not None
+        if is_side and before is None:
+            return None
+        # Every step so far equals the result, and comparing with that is cheapest.
+        verdict = UNDECIDED if is_side else self.compare(line.tree, self.result)
+        if verdict == UNDECIDED:
+            earlier = self.start if before is None or before.tree is None else before.tree
+            verdict = self.compare(line.tree, earlier)
+        if verdict == EQUAL:
+            return None
+        if verdict == UNDECIDED:
+            message = f"Line {line.number} could be neither proved nor refuted."
+            return Mark("review", message, about=(line,))
+        if before is None:
+            other = "the starting expression"
+        else:
+            other = "its own left side" if before.number == line.number else f"line {before.number}"
+        message = f"Line {line.number} does not equal {other}: {verdict.detail}"
+        return Mark("wrong", message, about=(line,))
 
     def work_left(self, line: Tree) -> float:
         """How far a line is from the final form. Padding a line never lowers this."""
@@ -123,6 +184,18 @@ def _resolve(source: object, domains: Domains) -> Tree:
     return tree
 
 
+def _parts(start: Tree) -> Iterator[Tree]:
+    """What one might work out on the side: the start's inner expressions and its numerators."""
+    for part in walk(start):
+        if not isinstance(part, Node) or part.op in ("inv", "neg") or len(free_names(part)) < 2:
+            continue
+        yield part
+        if part.op == "mul":
+            top = [arg for arg in part.args if not (isinstance(arg, Node) and arg.op == "inv")]
+            if 1 < len(top) < len(part.args):
+                yield node("mul", *top)
+
+
 def _still_holds(line: Tree, without: Collection[str]) -> str:
     if unevaluated := sorted(operations(line) & UNEVALUATED):
         return f"an unevaluated {NOUNS[unevaluated[0]]}"
@@ -136,13 +209,14 @@ def _size(tree: Tree) -> int:
     if tree.op in UNEVALUATED:
         return 1 + _size(tree.args[0])
     varying = [arg for arg in tree.args if free_names(arg) or operations(arg) & BINDERS]
-    return sum(map(_size, varying)) + (len(varying) < len(tree.args))
+    constants = 1 if len(varying) < len(tree.args) else 0
+    return sum(map(_size, varying)) + constants
 
 
 def _unfinished(tree: Tree, without: Collection[str]) -> int:
     """The size of all that is still unevaluated, plus each use of a symbol that should be gone."""
     if not isinstance(tree, Node):
-        return isinstance(tree, str) and tree in without
+        return 1 if tree in without else 0
     if tree.op in UNEVALUATED:
         return 1 + _size(tree.args[0])
     return sum(_unfinished(arg, without) for arg in tree.args)

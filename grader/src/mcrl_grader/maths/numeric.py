@@ -37,6 +37,9 @@ class Unknown(Exception):
     """This method cannot tell."""
 
 
+NO_VALUE = (TooLarge, Undefined, Unknown)
+
+
 def _bits(number: Fraction) -> int:
     return max(number.numerator.bit_length(), number.denominator.bit_length())
 
@@ -138,6 +141,8 @@ class _Evaluation:
             return self.series(tree, point)
         args = [self.value(arg, point) for arg in tree.args]
         match tree.op:
+            case "between":  # Never typed: it stands for a number that was rounded.
+                return iv.mpf([_interval(args[0]).a, _interval(args[1]).b])
             case "neg":
                 return -args[0]
             case "abs":

@@ -10,7 +10,8 @@ import threading
 from contextlib import suppress
 from functools import lru_cache
 
-from mcrl_grader.maths.question import Line, Mark, Question
+from mcrl.maths import Line
+from mcrl_grader.maths.question import Mark, Question
 
 CPU_SECONDS = 1.0
 READY = True

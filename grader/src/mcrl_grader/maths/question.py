@@ -5,18 +5,21 @@ import random
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 from typing import Literal, NamedTuple, TypeAlias
 
-from mcrl.maths import Tree
+from mcrl.maths import Line
 
 
 @dataclass(frozen=True)
 class Real:
-    """Any number strictly between `low` and `high`."""
+    """Any number strictly between `low` and `high`.
+
+    `above` is a formula in the other symbols that it also exceeds: q1 > q2 is `Real(above="q2")`.
+    """
 
     low: float | Fraction = -math.inf
     high: float | Fraction = math.inf
+    above: str = ""
 
     def sample(self, rng: random.Random, turn: int) -> Fraction:
         reach = 3 + turn * turn
@@ -48,14 +51,6 @@ def exact(bound: float | Fraction) -> Fraction:
     return Fraction(str(bound))
 
 
-@lru_cache(maxsize=256)
-def sample_points(domains: Domains) -> list[Point]:
-    """Fixed points at which to look for a difference, the easiest to check by hand first."""
-    rng = random.Random(0)
-    turns = range(40 if domains else 1)
-    return [{name: domain.sample(rng, turn) for name, domain in domains} for turn in turns]
-
-
 @dataclass(frozen=True, init=False)
 class Derived:
     """A function of `mcrl_reference.derivations` and its arguments, called only when comparing.
@@ -83,15 +78,10 @@ class Question(NamedTuple):
     without: tuple[str, ...] | None = None
 
 
-class Line(NamedTuple):
-    """A line as the student numbered it: its tree, or why it has none."""
-
-    number: int
-    tree: Tree | None
-    unreadable: str = ""
-
-
 class Mark(NamedTuple):
+    """`about` holds the lines that the message is about, to be shown as they were read."""
+
     outcome: Literal["right", "wrong", "review"]
     message: str = ""
     credit: float = 0
+    about: tuple[Line, ...] = ()

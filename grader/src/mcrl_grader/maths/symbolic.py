@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import sympy
 
+from mcrl.maths import parse
 from mcrl.maths.tree import BINDERS, INFINITY, ONE, UNEVALUATED, ZERO, Node, Tree, node, operations
 from mcrl_grader.maths.numeric import MAX_TERMS, TooLarge, Unknown, exact_power
 from mcrl_grader.maths.question import Domain, Domains, Real, Whole, exact
@@ -97,10 +98,17 @@ def from_sympy(expression: Expr) -> Tree:
 
 def _over_domain(expression: Expr, domains: Mapping[str, Domain]) -> Expr:
     """The expression in variables that range over the positives, where signs can be read off."""
+    for name, domain in domains.items():
+        if isinstance(domain, Real) and domain.above:
+            floor = to_sympy(parse(domain.above, domains), domains)
+            symbol = _symbol(name, domain)
+            expression = expression.xreplace({symbol: floor + sympy.Dummy(positive=True)})
     moved = {}
     for symbol in expression.free_symbols:
         domain = domains.get(symbol.name, Real())
         if domain.low == -math.inf:
+            if domain.high < math.inf:
+                moved[symbol] = sympy.Rational(exact(domain.high)) - sympy.Dummy(nonnegative=True)
             continue
         low = sympy.Rational(exact(domain.low))
         if isinstance(domain, Whole):

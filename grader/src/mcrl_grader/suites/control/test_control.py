@@ -90,7 +90,8 @@ def test_convex_weight(student: Student) -> None:
 
     Write the action's probability as its uniform part plus its weighted part, and solve.
     """
-    symbols: dict[str, Real | Whole] = {"p": Real(0, 1), "eps": Real(0, 1), "n": Whole(2)}
+    soft = Real(0, 1, above="eps / n")
+    symbols: dict[str, Real | Whole] = {"p": soft, "eps": Real(0, 1), "n": Whole(2)}
     expect_answer(student.value(), Derived("convex_weight", pi="p", eps="eps", n="n"), symbols)
 
 
@@ -111,7 +112,7 @@ def test_improvement_gain(student: Student) -> None:
 
     Subtract the lesson's two equations. What is the worse action's weight?
     """
-    symbols = {"eps": Real(0, 1), "w": Real(0, 1), "q1": Real(0), "q2": Real(high=0)}
+    symbols = {"eps": Real(0, 1), "w": Real(0, 1), "q1": Real(above="q2"), "q2": Real()}
     expected = Derived("improvement_gain", **{name: name for name in symbols})
     expect_answer(student.value(), expected, symbols)
 

@@ -19,7 +19,7 @@ def per_decision_is(episodes, target, behavior, gamma):
     return {s: np.mean(samples[s]) if s in samples else 0 for s in target}
 
 
-cut_short_working = ("pi_0*x + y - pi_0*y",)
+cut_short_working = ("pi_0*pi_1*x + pi_0*(1 - pi_1)*x + (1 - pi_0)*y", "pi_0*x + y - pi_0*y")
 
 why_cut_short = """Given the history so far, the next ratio has mean 1 in every state,
 so the tower rule removes the ratios that follow a reward."""
