@@ -12,7 +12,7 @@ import sys
 import sysconfig
 import tempfile
 import termios
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
 
@@ -26,6 +26,7 @@ _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_NO_NEW_PRIVS = 1, 22, 38
 _SECCOMP_MODE_FILTER = 2
 _CAPABILITY_VERSION_3 = 0x20080522
 _NOBODY = 65534
+_OPEN_FILES = 64
 
 # Computing, reading what is open, sleeping and exiting. Anything else fails with EPERM.
 _HARMLESS_CALLS = """
@@ -46,8 +47,18 @@ class _FilterProgram(ctypes.Structure):
 
 
 def build_walls(readable: list[Path], cleanup: contextlib.ExitStack) -> Callable[[], None]:
-    """Do the slow part once, in the server. Each child then calls the returned function."""
-    program = _system_call_filter()
+    """Do the slow part once, in the server. Each child then calls the returned function.
+
+    Raises OSError, with the cause in words, if this machine would refuse a child any step.
+    """
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if most_files < _OPEN_FILES:
+        raise OSError(
+            f"a process may have only {most_files} open files and needs {_OPEN_FILES} "
+            "(raise `ulimit -n`)"
+        )
+    with _failing_as("this kernel offers no seccomp filters"):
+        program = _system_call_filter()
     jail = None
     try:
         get_abi_version()
@@ -57,23 +68,55 @@ def build_walls(readable: list[Path], cleanup: contextlib.ExitStack) -> Callable
         jail = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="mcrl-jail-")))
         _furnish(jail, readable)
     else:
-        _restrict_reading(readable)
+        with _failing_as("Landlock refused its rules"):
+            _restrict_reading(readable)
 
     def enter() -> None:
         if jail:
-            os.chroot(jail)
-            os.chdir("/")
-            os.setgroups([])
-            os.setgid(_NOBODY)
-            os.setuid(_NOBODY)
+            with _failing_as("this kernel offers no Landlock, and root may not use chroot"):
+                os.chroot(jail)
+                os.chdir("/")
+            with _failing_as("this kernel offers no Landlock, and root may not change its user"):
+                os.setgroups([])
+                os.setgid(_NOBODY)
+                os.setuid(_NOBODY)
         header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
-        _require(_libc.capset(header, (ctypes.c_uint32 * 6)()))
+        with _failing_as("a process may not drop its capabilities"):
+            _require(_libc.capset(header, (ctypes.c_uint32 * 6)()))
         die_with_parent()  # a change of user clears it
-        resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
-        _require(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
-        _require(_libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, ctypes.byref(program), 0, 0))
+        resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES, _OPEN_FILES))
+        with _failing_as("this kernel offers no seccomp filters"):
+            _require(_libc.prctl(_PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0))
+            rules = ctypes.byref(program)
+            _require(_libc.prctl(_PR_SET_SECCOMP, _SECCOMP_MODE_FILTER, rules, 0, 0))
 
+    _rehearse(enter)
     return enter
+
+
+def _rehearse(enter: Callable[[], None]) -> None:
+    """Enter the walls in a process that does nothing else, and raise what went wrong there."""
+    reading, writing = os.pipe()
+    if (pid := os.fork()) == 0:
+        try:
+            enter()
+        except Exception as error:
+            os.write(writing, str(error).encode())
+        finally:
+            os._exit(0)
+    os.close(writing)
+    with os.fdopen(reading, "rb") as pipe:
+        problem = pipe.read().decode()
+    if os.waitpid(pid, 0)[1] or problem:
+        raise OSError(problem or "the system ends a process that tries to confine itself")
+
+
+@contextlib.contextmanager
+def _failing_as(cause: str) -> Iterator[None]:
+    try:
+        yield
+    except (OSError, LandlockError) as error:
+        raise OSError(f"{cause} ({error})") from error
 
 
 def die_with_parent() -> None:

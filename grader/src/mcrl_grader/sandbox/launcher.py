@@ -9,6 +9,7 @@ import sys
 from typing import Any, Protocol
 
 from mcrl_grader.course.settings import Settings
+from mcrl_grader.sandbox.signals import prepare_signals
 
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PATH", "TMPDIR")
 
@@ -110,4 +111,5 @@ def _serve(channel: socket.socket) -> None:
     from mcrl_grader.sandbox import child
 
     child.warm_up()
+    prepare_signals()
     child.serve(channel.makefile("rb"), channel.makefile("wb"))

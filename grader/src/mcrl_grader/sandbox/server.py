@@ -17,6 +17,7 @@ from pathlib import Path
 
 from mcrl_grader.sandbox import child, stand_ins
 from mcrl_grader.sandbox.readable import OtherPackages, libraries, packages
+from mcrl_grader.sandbox.signals import prepare_signals
 
 
 def main(control: socket.socket, memory_mb: int, extra_imports: list[str]) -> None:
@@ -24,6 +25,7 @@ def main(control: socket.socket, memory_mb: int, extra_imports: list[str]) -> No
     allowed = packages(extra_imports)
     pages = int(Path("/proc/self/statm").read_text().split()[0])
     address_space = pages * resource.getpagesize() + memory_mb * 2**20
+    _, most_memory = resource.getrlimit(resource.RLIMIT_AS)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     nowhere = os.open(os.devnull, os.O_WRONLY)
     with contextlib.ExitStack() as cleanup, contextlib.suppress(ConnectionError):
@@ -35,6 +37,12 @@ def main(control: socket.socket, memory_mb: int, extra_imports: list[str]) -> No
             enter_walls = build_walls(libraries(allowed), cleanup)
         except (OSError, RuntimeError) as error:  # a missing libseccomp is a RuntimeError
             problem = str(error)
+        if most_memory != resource.RLIM_INFINITY and most_memory < address_space:
+            problem = (
+                f"a process may use {most_memory >> 20:,} MB of memory and needs "
+                f"{address_space >> 20:,} MB (raise `ulimit -v`, or lower limits.memory_mb)"
+            )
+            address_space = most_memory
         sys.meta_path.insert(0, OtherPackages(allowed))
         gc.freeze()  # or each child's first collection would copy every page
         gc.set_threshold(20_000)  # episodes are thousands of tuples, none of them garbage
@@ -60,6 +68,7 @@ def main(control: socket.socket, memory_mb: int, extra_imports: list[str]) -> No
 
 def _live(channel: int, nowhere: int, memory: int, enter_walls: Callable[[], None] | None) -> None:
     try:
+        prepare_signals()
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
         if enter_walls:
             enter_walls()

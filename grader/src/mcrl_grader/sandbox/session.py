@@ -27,10 +27,10 @@ from mcrl_grader.sandbox.protocol import (
     frame,
 )
 from mcrl_grader.sandbox.requests import Open, Request, Reseed, Select
+from mcrl_grader.sandbox.signals import is_own_crash
 
 MAX_MESSAGE = 2000
 _TICK = 0.1
-_SIGKILL = 9
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]+")
 
 
@@ -219,8 +219,11 @@ class Session:
                 if time.monotonic() > self._next_tick:
                     self._check_clocks(waited=True)
         code = self.close()
-        if code == -_SIGKILL:  # confined code cannot send signals
-            raise RuntimeError("the student's process was killed from outside, perhaps for memory")
+        if code < 0 and not is_own_crash(-code, confined=not self._launcher.problem()):
+            raise RuntimeError(
+                f"the student's process was ended from outside ({signal.strsignal(-code)}), "
+                "perhaps for memory or at a shutdown"
+            )
         if code < 0:
             raise Stopped("error", f"Your code crashed Python ({signal.strsignal(-code)}).")
         raise Stopped("error", f"Your code made Python exit with code {code}, as os._exit does.")
