@@ -3,13 +3,14 @@
 import csv
 import io
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from mcrl_grader.errors import UserError
-from mcrl_grader.text import one_line, squashed
+from mcrl_grader.text import folded, one_line, squashed
 
 BOM = "\ufeff"
 MAX_SHEET_BYTES = 50 * 1024 * 1024
@@ -18,6 +19,8 @@ _HEADER_WITHIN = 30  # rows
 _FORMULA = re.compile(r"'*\s*[=+\-@]")
 NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d\d?)?", re.ASCII)
 _THOUSANDS_OR_DECIMAL = re.compile(r"[1-9]\d{0,2},\d{3}")
+_WHOLE_NUMBER = re.compile(r"'?(\d+)(?:[.,]0{1,2})?", re.ASCII)
+_ROUNDED = re.compile(r"\d(?:[.,]\d+)?e\+\d\d", re.ASCII | re.IGNORECASE)
 _SAVE_AS = "Save it as 'CSV UTF-8'."
 
 
@@ -94,6 +97,48 @@ class Sheet:
 
     def encode(self) -> bytes:
         return (self.bom + "".join(row.text for row in self.all_rows)).encode()
+
+
+class KnownIds:
+    """Finds an id again after a spreadsheet took it for a number and saved 0012345 as 12345."""
+
+    def __init__(self, ids: Iterable[str]) -> None:
+        self._exact = {folded(each): each for each in ids}
+        self._numbers: dict[str, list[str]] = defaultdict(list)
+        for each in self._exact.values():
+            self._numbers[as_number(each)].append(each)
+
+    def find(self, saved: str, where: str) -> str | None:
+        """The id that `saved` stands for. One that cannot be restored is an error at `where`."""
+        if folded(saved) in self._exact:
+            return self._exact[folded(saved)]
+        require_whole_id(saved, where)
+        alike = self._numbers.get(as_number(saved), [])
+        if len(alike) > 1:
+            raise UserError(
+                f"{where}: {saved!r} could be {' or '.join(alike)}, as a spreadsheet drops leading "
+                "zeros. Format the column as text, and type the id again."
+            )
+        return alike[0] if alike else None
+
+
+def as_number(student: str) -> str:
+    """What is left of an id if a spreadsheet saves it as a number."""
+    found = _WHOLE_NUMBER.fullmatch(student)
+    return (found[1].lstrip("0") or "0") if found else folded(student)
+
+
+def is_rounded(student: str) -> bool:
+    return bool(_ROUNDED.fullmatch(student))
+
+
+def require_whole_id(student: str, where: str) -> None:
+    if is_rounded(student):
+        raise UserError(
+            f"{where}: a spreadsheet has rounded a long id to {student!r}, and its last digits are "
+            "lost. Use a copy that no spreadsheet has saved, or format the column as text and "
+            "type the ids again."
+        )
 
 
 def read_sheet(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Sheet:
