@@ -5,7 +5,7 @@ import pytest
 from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
 from mcrl_grader.release import release
-from mcrl_grader.release.folder import write_release
+from mcrl_grader.release.folder import other_files, require_handout_folder, write_release
 from toy_assignment import BUGS, PUBLIC, SOURCE, SUITE, edited, write_toy
 
 BODY = "running = 0\nfor number in numbers:\n    running += number * UNIT\nreturn running"
@@ -73,3 +73,25 @@ def test_only_what_a_release_wrote_is_replaced(tmp_path):
         write_release(tmp_path, {"a.py": b"3", "b.py": b"3", "README.md": b"3"})
     assert (tmp_path / "a.py").read_bytes() == b"2"
     assert (tmp_path / "b.py").read_bytes() == b"my answers"
+
+
+@pytest.mark.parametrize("name", ["exam.pdf", "course.toml", "old/exam.pdf", ".seed"])
+def test_a_folder_that_holds_other_things_is_refused(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).touch()
+    with pytest.raises(UserError, match=f"students would get everything.* {name.split('/')[0]}"):
+        release(Course(), tmp_path, ["control"])
+    assert len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_handout_that_was_used_takes_another_release_unless_it_holds_grades(tmp_path):
+    (tmp_path / ".git").mkdir()
+    require_handout_folder(tmp_path)
+    write_release(tmp_path, {"kit/a.py": b"1"})
+    for name in (".venv", "kit/__pycache__", "results"):
+        (tmp_path / name).mkdir()
+    require_handout_folder(tmp_path)
+    assert other_files(tmp_path) == ["results"]
+    (tmp_path / "results/grades.csv").touch()
+    with pytest.raises(UserError, match=r"results/grades\.csv"):
+        require_handout_folder(tmp_path)

@@ -9,10 +9,11 @@ from rich.table import Table
 from mcrl_grader.classroom import grade_class
 from mcrl_grader.course.layout import CHAPTER, Course
 from mcrl_grader.course.settings import Limits, Settings
-from mcrl_grader.course.simulation import hand_in, mixed_class
+from mcrl_grader.course.simulation import mixed_class
 from mcrl_grader.errors import UserError
 from mcrl_grader.records import Record, read_records
 from mcrl_grader.release import release
+from mcrl_grader.release.folder import write_release
 from mcrl_grader.review.summary import print_summary
 
 _MARKER = ".mcrl-demo"
@@ -21,6 +22,8 @@ _COURSE = Course(settings=Settings(limits=Limits(cpu_seconds=1.5)))
 
 
 def run_demo(out: Path) -> None:
+    if out.is_file():
+        raise UserError(f"{out} is a file. Give --out a new folder.")
     if out.exists() and any(out.iterdir()) and not (out / _MARKER).exists():
         raise UserError(f"{out} holds other files. Give --out a new folder.")
     out.mkdir(parents=True, exist_ok=True)
@@ -31,8 +34,11 @@ def run_demo(out: Path) -> None:
     release(_COURSE, out / "release", CHAPTER)
     for name in CHAPTER:
         print(f"Grading a simulated class on {name} ...", flush=True)
-        for student, (suffix, text) in mixed_class(_COURSE.assignment(name)).items():
-            hand_in(submissions, student, name + suffix, text)
+        simulated = mixed_class(_COURSE.assignment(name)).items()
+        files = {
+            f"{student}/{name}{suffix}": text.encode() for student, (suffix, text) in simulated
+        }
+        write_release(submissions, files)  # which keeps a submission that someone has edited
         outcome = grade_class(_COURSE, name, submissions, results, trusted=True)
         if outcome.faults:
             raise UserError(f"The grader failed on {name}. The records in {results} say how.")

@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,6 +26,15 @@ def read_toml(path: Path, shape: type[T]) -> T:
         return msgspec.convert(tomllib.loads(read_text(path)) if path.is_file() else {}, shape)
     except ValueError as error:
         raise UserError(f"{path}: {error}") from error
+
+
+def require_replaceable(path: Path, kind: str, is_that_kind: Callable[[Path], bool]) -> None:
+    """Refuse to write to `path` if it holds anything but an earlier `kind` of our making."""
+    if path.exists() and not (path.is_file() and (not path.stat().st_size or is_that_kind(path))):
+        raise UserError(
+            f"{path} exists and is not {kind}, so it was left alone. Choose another name, or "
+            "move it away."
+        )
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:

@@ -3,7 +3,7 @@
 import re
 import sys
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 # Controls, bidirectional overrides, line separators and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -32,6 +32,11 @@ def mentioned(names: Iterable[str], text: str) -> str:
 def one_line(text: str) -> str:
     """A name or a cell that cannot steer a terminal or start a new line."""
     return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def listed(names: Sequence[str], most: int = 8) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(one_line(name[-200:]) for name in names[:most]) + rest
 
 
 def print_lines(lines: Iterable[str]) -> None:

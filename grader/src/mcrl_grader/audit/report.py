@@ -1,7 +1,11 @@
 """An audit's findings for people: in a terminal, or as Markdown."""
 
+import re
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import NamedTuple
+
+import msgspec
 
 from mcrl.values import printable
 from mcrl_grader.api.statistics import POWER
@@ -44,6 +48,21 @@ def as_text(findings: Findings) -> str:
 def as_markdown(findings: Findings) -> str:
     blocks = [f"### `{findings.assignment}`", *_figures(findings, _piped), *_verdict(findings)]
     return "\n\n".join(blocks) + "\n"
+
+
+def is_markdown_report(path: Path) -> bool:
+    """Whether a file holds reports from its first line to its last, under no other heading."""
+    lines = path.read_text(encoding="utf-8", errors="replace").strip().splitlines() or [""]
+    headings = [lines[0], *(line for line in lines if line.startswith("#"))]
+    is_verdict = re.fullmatch(r"\w+ (passes|falls short) \(.* s\)\.", lines[-1])
+    return bool(is_verdict) and all(re.fullmatch(r"### `\w+`", line) for line in headings)
+
+
+def is_json_report(path: Path) -> bool:
+    try:
+        return bool(msgspec.json.decode(path.read_bytes(), type=list[Findings]))
+    except msgspec.DecodeError:
+        return False
 
 
 def _figures(findings: Findings, table: Callable[[Rows], str]) -> Iterator[str]:

@@ -27,12 +27,18 @@ def audit(
     """Measure how well the suites catch wrong work and accept right work."""
     import msgspec
 
-    from mcrl_grader.audit.report import as_markdown, as_text
+    from mcrl_grader.audit.report import as_markdown, as_text, is_json_report, is_markdown_report
     from mcrl_grader.audit.run import assignments_to_audit, run_audit
     from mcrl_grader.course.layout import Course
     from mcrl_grader.engine.pool import cores
-    from mcrl_grader.files import write_atomically
+    from mcrl_grader.errors import UserError
+    from mcrl_grader.files import require_replaceable, write_atomically
 
+    if json and markdown and json.resolve() == markdown.resolve():
+        raise UserError("--json and --markdown name the same file. Give each its own.")
+    for path, is_report in ((json, is_json_report), (markdown, is_markdown_report)):
+        if path:
+            require_replaceable(path, "an earlier audit's report", is_report)
     opened = Course.open(course)
     plan = Plan(short, tuple(part or ()), tuple(exercise or ()), gradings, seed, jobs or cores())
     found = []

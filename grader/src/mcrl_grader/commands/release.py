@@ -18,7 +18,13 @@ def release(
     """Write what students receive: stubs, notebooks, the kit and a README."""
     from mcrl_grader import release as releases
     from mcrl_grader.course.layout import Course
+    from mcrl_grader.release.folder import other_files
+    from mcrl_grader.text import listed
 
     names = releases.release(Course.open(course), out, assignment or ())
     print(f"Released {', '.join(names)} to {out.resolve()}")
-    print("Solutions get all the autograded marks and stubs get none. Give students that folder.")
+    print("Solutions get all the autograded marks and stubs get none.")
+    if others := other_files(out):
+        print(f"No release wrote {listed(others)}. Look at that before students get the folder.")
+    else:
+        print("Give students that folder.")

@@ -10,7 +10,7 @@ import msgspec
 from mcrl_grader.course.layout import KIT, PACKAGE, REFERENCE, SOLUTIONS, Course, files_in
 from mcrl_grader.course.public_data import public_data
 from mcrl_grader.engine.job import Job
-from mcrl_grader.files import write_atomically
+from mcrl_grader.files import require_replaceable, write_atomically
 from mcrl_grader.gradescope.autograder import ORDER_FILE, Order, Visibility
 from mcrl_grader.release.vetting import vet
 
@@ -19,6 +19,7 @@ _NOT_FOR_GRADING = ("matplotlib", "nbformat", "nbgrader", "traitlets")
 
 
 def write_bundle(job: Job, visibility: Visibility, out: Path) -> None:
+    require_replaceable(out, "an earlier autograder zip", _is_bundle)
     course: Course = job.course
     assignment = course.assignment(job.assignment)
     vet(course, assignment, public_data(assignment))
@@ -44,3 +45,11 @@ def write_bundle(job: Job, visibility: Visibility, out: Path) -> None:
             entry.external_attr = (0o100700 if name in _SCRIPTS else 0o100600) << 16
             archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
     write_atomically(out, buffer.getvalue(), mode=0o600)
+
+
+def _is_bundle(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return {ORDER_FILE, *_SCRIPTS} <= set(archive.namelist())
+    except zipfile.BadZipFile:
+        return False

@@ -9,6 +9,7 @@ from mcrl.submission import Unreadable, read_cells
 from mcrl_grader.course import source
 from mcrl_grader.course.layout import Assignment
 from mcrl_grader.intake.search import Candidate, Naming, Search, Wanted
+from mcrl_grader.text import listed
 
 MAX_CANDIDATES = 20
 
@@ -80,7 +81,7 @@ def choose(search: Search) -> Candidate:
     candidates, refusals = search.candidates, list(search.refusals)
     if not candidates and not refusals:
         name = search.wanted.assignment
-        instead = f" It holds {_listed(search.other_files)}." if search.other_files else ""
+        instead = f" It holds {listed(search.other_files)}." if search.other_files else ""
         raise Missing(f"The submission has no {name}.py or {name}.ipynb.{instead}")
     if len(candidates) == 1 and not refusals:
         return candidates[0]
@@ -140,10 +141,5 @@ def _code_lines(text: str) -> Iterable[str]:
 
 
 def _several(candidates: Sequence[Candidate]) -> Unreadable:
-    paths = _listed([candidate.path for candidate in candidates])
+    paths = listed([candidate.path for candidate in candidates])
     return Unreadable(f"Several different files could be the work: {paths}. Keep only one.")
-
-
-def _listed(paths: Sequence[str], most: int = 8) -> str:
-    rest = f" and {len(paths) - most:,} more" if len(paths) > most else ""
-    return ", ".join(path[-200:] for path in paths[:most]) + rest

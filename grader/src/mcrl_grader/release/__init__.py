@@ -7,7 +7,7 @@ from mcrl_grader.course.layout import Course
 from mcrl_grader.course.public_data import public_data
 from mcrl_grader.course.scaffold import require_usable_name
 from mcrl_grader.release.contents import assignment_files, kit_files, starting_files
-from mcrl_grader.release.folder import write_release
+from mcrl_grader.release.folder import require_handout_folder, write_release
 from mcrl_grader.release.vetting import vet
 
 __all__ = ["public_data", "release"]
@@ -18,6 +18,7 @@ def release(course: Course, out: Path, names: Sequence[str] = ()) -> list[str]:
 
     Nothing is written unless every one of them is fit to release.
     """
+    require_handout_folder(out)
     chosen = [course.assignment(name) for name in dict.fromkeys(names or course.assignments)]
     files = kit_files(course)
     for assignment in chosen:

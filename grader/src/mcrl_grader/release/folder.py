@@ -1,14 +1,60 @@
 """Writing a release into a folder that students may already have worked in."""
 
 import hashlib
+from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
+from mcrl_grader.course.layout import AUTHORED_FOLDER
+from mcrl_grader.course.settings import SETTINGS_FILE
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
+from mcrl_grader.text import listed
 
 MANIFEST = ".mcrl-release.json"
+
+# What a file manager or a new repository puts into an empty folder.
+_HARMLESS = {".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".gitignore", ".gitattributes"}
+# What trying a release out leaves in it.
+_LEFT_BY_USE = {".venv", ".pytest_cache", ".ipynb_checkpoints", "__pycache__"}
+# What shows a course or its results.
+_PRIVATE = {SETTINGS_FILE, AUTHORED_FOLDER, "nbgrader_config.py", "grades.csv", ".seed"}
+
+
+def require_handout_folder(out: Path) -> None:
+    """Students get all of `out`, so it must be new, empty or an earlier release."""
+    if out.is_file():
+        raise UserError(f"{out} is a file. Give --out a new folder.")
+    others = other_files(out)
+    if _written(out / MANIFEST):
+        others = [name for name in others if _PRIVATE.intersection(name.split("/"))]
+    if others:
+        raise UserError(
+            f"Nothing was released, because students would get everything in {out}, and it holds "
+            f"{listed(others)}. Give --out a new folder, such as {out / 'handout'}."
+        )
+
+
+def other_files(out: Path) -> list[str]:
+    """The paths in `out` that no release wrote."""
+    written = _written(out / MANIFEST)
+    ignored = _HARMLESS | (_LEFT_BY_USE | {MANIFEST} if written else set())
+    folders = {folder.as_posix() for name in written for folder in Path(name).parents}
+
+    def walk(folder: Path) -> Iterator[str]:
+        for entry in sorted(folder.iterdir()):
+            name = entry.relative_to(out).as_posix()
+            if entry.name in ignored or name in written:
+                continue
+            if name in folders:
+                yield from walk(entry)
+            else:
+                yield name
+                if entry.is_dir():
+                    yield from (f"{name}/{each}" for each in _PRIVATE if (entry / each).exists())
+
+    return list(walk(out)) if out.is_dir() else []
 
 
 def write_release(out: Path, files: dict[str, bytes]) -> None:
@@ -20,7 +66,7 @@ def write_release(out: Path, files: dict[str, bytes]) -> None:
         written[name] = sorted({*written.get(name, ()), digest})
     if changed := [name for name, digest in present.items() if digest not in written[name]]:
         raise UserError(
-            f"Nothing was written, because these files in {out} are not as a release left them "
+            f"Nothing was written, because these files in {out} are not as mcrl-grader left them "
             f"and may hold someone's work: {', '.join(changed)}. Move them, or use another --out."
         )
     # The manifest goes first, so that a release that was cut short can be run again.
