@@ -99,7 +99,8 @@ EXERCISES = [
         "first_visit_tails",
         hints=(
             "Go forwards through an episode, and remember which states it has shown you.",
-            "The tail of s is steps t to T − 1, for the smallest t with S_t = s.",
+            "`episode[t:]` is the tail from step t. Empty your set of seen states for each new "
+            "episode, or a state only ever gets one tail.",
         ),
         hidden="more episodes, and other kinds of state",
         probes=[
@@ -113,7 +114,8 @@ EXERCISES = [
         "weighted_per_decision_is",
         hints=(
             "Put the time step in the outer loop, and keep one running weight for each tail.",
-            "Step k adds γ^k · Σ_i w_i·R_i / Σ_i w_i. An ended tail has R_i = 0 and its last w_i.",
+            "Put the time step in the outer loop, up to the longest tail, and keep one running "
+            "weight for each tail. An ended tail's weight just stops changing.",
         ),
         hidden=EXTREMES,
         probes=estimates(),
@@ -122,7 +124,8 @@ EXERCISES = [
         "flat_sums",
         hints=(
             "Go forwards with a running product of ratios and a running sum of rewards.",
-            "Step h has the share (1 − γ)·γ^(h−1), except that the last has γ^(T−1).",
+            "One forward pass is enough, with a running weight and a running sum of rewards. As a "
+            "check, D is 1 when the two policies are the same.",
         ),
         hidden=EXTREMES,
         probes=[
@@ -139,13 +142,21 @@ EXERCISES = [
     ),
     Exercise(
         "discounting_aware_is",
-        hints=("Two earlier functions do nearly all of this.", "V(s) = (N_1 + … + N_n) / n."),
+        hints=(
+            "Two earlier functions do nearly all of this.",
+            "`first_visit_tails` and `flat_sums` do nearly all the work. A tail whose N is 0 "
+            "still counts in n.",
+        ),
         hidden=f"exact unbiasedness, {EXTREMES}",
         probes=estimates(),
     ),
     Exercise(
         "weighted_discounting_aware_is",
-        hints=("Add first, and divide once.", "V(s) = (N_1 + … + N_n) / (D_1 + … + D_n)."),
+        hints=(
+            "Add first, and divide once.",
+            "Add up over the tails first and divide once: a mean of each tail's N/D is another "
+            "number. Test the total against exactly 0.",
+        ),
         hidden=EXTREMES,
         probes=estimates(),
     ),
@@ -153,7 +164,8 @@ EXERCISES = [
         "doubly_robust",
         hints=(
             "Work out V̂ for each state first. Then go backwards with a single running number.",
-            "X ← V̂(S) + ρ·(R + γX − Q̂(S, A)), from X = 0, where V̂(s) = Σ_a π(a|s)·Q̂(s, a).",
+            "Work out V̂ once for each state, with the target's probabilities. A ratio of 0 "
+            "leaves X = V̂(S), so do not stop the backward pass there.",
         ),
         hidden=f"a model of zeros, exact unbiasedness, {EXTREMES}",
         probes=estimates(model=MODEL),
@@ -162,7 +174,8 @@ EXERCISES = [
         "error_split",
         hints=(
             "The variance is measured from the estimates' mean, and the MSE from the truth.",
-            "Your three numbers must satisfy MSE = bias² + variance.",
+            "Only the variance is measured about the estimates' own mean. `np.var` divides by m, "
+            "as is wanted here, and the bias keeps its sign.",
         ),
         hidden="more estimates",
         probes=[
@@ -177,7 +190,8 @@ EXERCISES = [
         "lower_bound",
         hints=(
             "Cap the samples first, and never look at the originals again.",
-            "L = Ȳ − √(2·s²·ln(2/δ)/n) − 7·c·ln(2/δ)/(3·(n − 1)), where s² divides by n − 1.",
+            "Cap first, and take both the mean and the variance from the capped list. `math.log` "
+            "is ln, and `np.var` needs `ddof=1` here.",
         ),
         hidden="larger samples, and the bound's exact coverage and tightness",
         probes=[
@@ -193,7 +207,8 @@ EXERCISES = [
         "value_bound",
         hints=(
             "Turn each episode into one number, and hand the list to `lower_bound`.",
-            "X = ρ_{0:T−1}·(G_0 − floor), and the result is floor + L.",
+            "Take the floor off before you multiply by the weight. An episode of weight 0 then "
+            "gives the sample 0, which still counts.",
         ),
         hidden=EXTREMES,
         probes=[
@@ -208,7 +223,8 @@ EXERCISES = [
         "safe_improvement",
         hints=(
             "Make a list of all the bounds before you decide anything.",
-            "Choose argmax_j L_j(δ/m) if that bound is above the baseline, and nothing otherwise.",
+            "Work out all m bounds before you choose, since the first to beat the baseline may "
+            "not be the highest. Index 0 is an answer, unlike None.",
         ),
         hidden="generated logs, with the baseline just above and just below the best bound",
         probes=[
@@ -222,8 +238,8 @@ EXERCISES = [
         "mc_decaying_epsilon",
         hints=(
             "Loop over the schedule itself. Choose each action from Q and ε as they are now.",
-            "In episode i every action has probability ε_i/n, and a greedy one 1 − ε_i more. "
-            "Afterwards, for each pair's first visit: N ← N + 1, then Q ← Q + (G − Q)/N.",
+            "This is `mc_epsilon_soft` from `control`, with its outer loop running over "
+            "`epsilons`. Q and the counts carry on from one ε to the next.",
         ),
         hidden="generated environments, in which your Q and every action are held against the "
         "episodes that you played",
@@ -268,7 +284,8 @@ EXERCISES = [
         hints=(
             "Settle the new speeds first. Then walk along the path, and check that a cell is on "
             "the track before you look at it.",
-            "Cell k is ⌊k·up/m + ½⌋ rows higher and ⌊k·right/m + ½⌋ columns further right.",
+            "Test the bounds before you index: `track[-1]` raises nothing in Python, and reads "
+            "the bottom row. `math.floor(x + 0.5)` rounds halves up.",
         ),
         hidden="every speed, on tracks built around the car's path",
         probes=[
@@ -288,7 +305,8 @@ EXERCISES = [
         "control_round",
         hints=(
             "Copy both tables into lists. G and W belong to an episode; Q and C carry on.",
-            "C ← C + W, then Q ← Q + (W/C)·(G − Q); stop unless A is now greedy; W ← W / b(A|S).",
+            "Turn each row into a list first, since a tuple cannot be updated. Carry on from the "
+            "C that you are given, or this round overwrites the earlier ones.",
         ),
         hidden="long greedy tails, repeated pairs, and tables from earlier rounds",
         probes=[

@@ -200,7 +200,8 @@ EXERCISES = [
         "epsilon_greedy",
         hints=(
             "Hand out ε evenly first. What is left, and which action gets it?",
-            "Every action gets ε/n, and one greedy action gets 1 − ε on top of that.",
+            "Start with a list in which every action has the uniform share, and then add to one "
+            "entry. Check that a tie still leaves a total of 1.",
         ),
         hidden="more actions, close values, many kinds of tie, and every ε from 0 to 1",
         probes=[
@@ -217,7 +218,8 @@ EXERCISES = [
         "improve_policy",
         hints=(
             "Each state is a separate problem, and you have solved that problem.",
-            "π(a | s) = ε/n, plus 1 − ε if a is the chosen greedy action of Q(s, ·).",
+            "One call of `epsilon_greedy` for each entry of `q.items()` is enough. Each state has "
+            "its own best action.",
         ),
         hidden="ties, ε = 0 and 1, and the improvement theorem on generated MDPs",
         probes=[
@@ -255,7 +257,8 @@ EXERCISES = [
         "first_visit_returns",
         hints=(
             "Returns are easiest from the end. Which visit to a pair do you then meet last?",
-            "G_t = R_{t+1} + γ·G_{t+1}. Keep G_t for the smallest t at which the pair occurs.",
+            "Store the return under its pair at every step of a backward pass, with no test: each "
+            "earlier visit then overwrites the later one.",
         ),
         hidden="long episodes, other kinds of state, and every γ from 0 to 1",
         probes=[
@@ -277,7 +280,8 @@ EXERCISES = [
         hints=(
             "Choose the first action before the loop over steps, and every later one inside it. "
             "Keep a count for each pair beside Q.",
-            f"S_0 and A_0 are uniform, and A_t = argmax Q(S_t, ·) for t ≥ 1. {_UPDATE}",
+            "Draw an index into `env.states`, since numpy turns a list of tuples into an array. "
+            "Keep one count for each pair, and leave Q alone until the episode ends.",
         ),
         hidden="generated environments, in which your Q and every action are held against the "
         "episodes that you played",
@@ -294,9 +298,10 @@ EXERCISES = [
     Exercise(
         "mc_epsilon_soft",
         hints=(
-            "Only the choice of starts and actions differs from exploring starts. "
-            "`rng.choice` can draw an action from given probabilities.",
-            f"Every A_t has probability ε/n, plus 1 − ε if it is the greedy one. {_UPDATE}",
+            "Only the choice of starts and actions differs from exploring starts. `rng.choice` "
+            "can draw an action from given probabilities.",
+            "`rng.choice(n, p=...)` takes what `epsilon_greedy` returns. Ask it at every step, so "
+            "that it sees the Q of this episode.",
         ),
         hidden="generated environments, in which your Q and every action are held against the "
         "episodes that you played",
@@ -328,7 +333,8 @@ EXERCISES = [
         "q_history",
         hints=(
             "Go through the episodes once. What happens to a stored Q when you update it later?",
-            f"{_UPDATE} After episode number k, counting from 1, store a copy of every row.",
+            "`dict(q)` still shares its rows with `q`, so later updates would change old "
+            "snapshots. Copy each row, after episode number k counting from 1.",
         ),
         hidden="more states and actions, repeated pairs, and every γ from 0 to 1",
         probes=[
@@ -359,7 +365,8 @@ EXERCISES = [
         "stick_threshold",
         hints=(
             "Look at the sums from the top down.",
-            "It is 1 + the largest sum with Q(s, hit) > Q(s, stick), or 12 if there is none.",
+            "Come down from 21 and stop at the first sum that hits. Decide what to return if you "
+            "never meet one.",
         ),
         hidden="every threshold, in tables with other cards and usable aces",
         probes=[

@@ -61,7 +61,11 @@ def witness_verdict(witness: Any) -> str:
 EXERCISES = [
     Exercise(
         "covers",
-        hints=("A single bad pair of state and action settles it.", "π(a|s) > 0 ⇒ b(a|s) > 0."),
+        hints=(
+            "A single bad pair of state and action settles it.",
+            "Look for a counterexample, and return True only after the last state. Look rows up "
+            "by state, as the two dicts may be in different orders.",
+        ),
         hidden="more states and actions, with the gap anywhere",
         probes=[
             Call("A soft behavior covers any target", target=TARGET, behavior=BEHAVIOR),
@@ -126,20 +130,26 @@ EXERCISES = [
         "coverage_witness",
         hints=(
             "The MDP has three episodes. Keep the behavior from one that matters to the target.",
-            "E_b[ρG] = Σ P_π(τ) G(τ) over the episodes with P_b(τ) > 0.",
+            "The bias is minus what the missing episodes are worth to the target. If the +2 and "
+            "the −2 both go missing, they may cancel.",
         ),
         hidden="nothing more",
         probes=[Probe("The two policies bias the estimate", witness_verdict)],
     ),
     Written(
         "why_soft_behavior",
-        hints=("Try a 0 above the line of π/b, then below it. Can the second ever be sampled?",),
+        hints=(
+            "Try a 0 above the line of π/b, then below it. Can the second ever be sampled?",
+            "Your `coverage_witness` is such a case. Did anything divide by zero there, and which "
+            "episodes were in the average?",
+        ),
     ),
     Exercise(
         "ordinary_is",
         hints=(
             "Each episode gives each state that it visits one term, from the earliest visit.",
-            "V(s) = Σ ρ_{t:T−1} G_t / n, where n counts the episodes that visit s.",
+            "Keep a total and a count for each state. The weight starts at that state's own first "
+            "visit, not at the start of the episode.",
         ),
         hidden=f"exact unbiasedness, π = b, {EXTREMES}",
         probes=V_PROBES,
@@ -148,7 +158,8 @@ EXERCISES = [
         "weighted_is",
         hints=(
             "The terms are those of ordinary IS. Only what you divide by changes.",
-            "V(s) = Σ ρ_{t:T−1} G_t / Σ ρ_{t:T−1} over first visits, or 0 if that total is 0.",
+            "Take your ordinary estimator, and add the weight where it added 1. Test the total "
+            "against exactly 0: a total of 1e-30 is still data.",
         ),
         hidden=f"the exact bias, π = b, {EXTREMES}",
         probes=[*V_PROBES, TINY_WEIGHT],
@@ -172,7 +183,8 @@ EXERCISES = [
         "incremental_weighted_is",
         hints=(
             "Read each episode backwards. When does a step's ratio join the weight?",
-            "Q(s, a) = Σ W G_t / Σ W over every visit to the pair, with W = ρ_{t+1:T−1}.",
+            "Going backwards from W = 1, update the pair first and multiply its ratio into W "
+            "afterwards. Once W is 0, no earlier step has anything to add.",
         ),
         hidden=f"π = b, {EXTREMES}",
         probes=[
@@ -186,7 +198,11 @@ EXERCISES = [
     ),
     Exercise(
         "effective_sample_size",
-        hints=("One sum is squared; the other is a sum of squares.", "ESS = (Σw)² / Σw²."),
+        hints=(
+            "One sum is squared; the other is a sum of squares.",
+            "Multiplying all the weights by one number must change nothing. So test for exactly "
+            "0, and add no small constant to the denominator.",
+        ),
         hidden="long lists, and weights from 1e-30 to 1e6",
         probes=[
             Call("Unequal weights are worth fewer samples", weights=[3.0, 1.0, 0.0]),
@@ -198,7 +214,8 @@ EXERCISES = [
         "weight_summary",
         hints=(
             "Sort the weights once: all four numbers are then easy to read off.",
-            "The last number is (sum of the `top` largest) / (sum of all).",
+            "Sort a copy once, largest first: the largest weight and the `top` few are then at "
+            "its front. `statistics.median` handles an even count.",
         ),
         hidden="long lists, and weights from 1e-30 to 1e6",
         probes=[
@@ -211,7 +228,8 @@ EXERCISES = [
         "running_estimates",
         hints=(
             "Two running sums are enough for both estimates.",
-            "After n episodes they are Σ ρG / n and Σ ρG / Σ ρ.",
+            "Add a pair after every episode, even one of weight 0. Do not call `ordinary_is` on "
+            "each prefix: with 100,000 episodes that would take hours.",
         ),
         hidden=f"more episodes, {EXTREMES}",
         probes=[
@@ -224,7 +242,8 @@ EXERCISES = [
         "spread_table",
         hints=(
             "Take one pair from each run. Which position holds the pair after n episodes?",
-            "σ = √(Σ (x − mean)² / m) over the m runs.",
+            "The estimates after n episodes are at index n − 1. `statistics.pstdev` and `np.std` "
+            "divide by m; `statistics.stdev` does not.",
         ),
         hidden="more runs, and longer ones",
         probes=[
@@ -238,18 +257,30 @@ EXERCISES = [
     Maths(
         "step_mean",
         symbols=ONE_STEP,
-        hints=("There are two different ratios.", "E_b[ρ] = Σ_a b(a) · π(a)/b(a)."),
+        hints=(
+            "There are two different ratios.",
+            "Write the sum with one term for the greedy action and n − 1 equal terms for the "
+            "rest. What cancels in each?",
+        ),
         slips=(0.49137868, -0.148176766),
     ),
     Maths(
         "step_second_moment",
         symbols=ONE_STEP,
-        hints=("How many actions have each of the two ratios?", "E_b[ρ²] = Σ_a b(a) (π(a)/b(a))²."),
+        hints=(
+            "How many actions have each of the two ratios?",
+            "Each action has b = 1/n, so its ratio is n times its probability under the target. "
+            "The sum has one greedy term and n − 1 equal ones.",
+        ),
         slips=(-0.0966028131, 1.88066604, -0.214191039, 1.0),
     ),
     Maths(
         "step_moment_value",
-        hints=("Put your numbers into your last answer.", "E_b[ρ²] = Σ_a b(a) (π(a)/b(a))²."),
+        hints=(
+            "Put your numbers into your last answer.",
+            "Work out the two ratios as numbers first. As a check, the result lies between 1 and "
+            "the number of actions.",
+        ),
         slips=(1.0, 12.664),
     ),
     Maths(
@@ -268,7 +299,11 @@ EXERCISES = [
     ),
     Written(
         "why_not_exponential",
-        hints=("Which episodes make the formula so large? Can they happen on the grid?",),
+        hints=(
+            "Which episodes make the formula so large? Can they happen on the grid?",
+            "Which episodes of 60 steps supply nearly all of the formula's value? Try to walk one "
+            "of them on the grid.",
+        ),
     ),
     Maths(
         "loop_term",

@@ -89,7 +89,8 @@ EXERCISES = [
         "mse_by_state",
         hints=(
             "Fix one state and one checkpoint, and collect one number from each run.",
-            "Average (estimate − truth)² over the runs, with 0 for a missing estimate.",
+            "Loop over the states of `truth`, not of the tables, and read with `table.get(state, "
+            "0)`. The run is the first index and the checkpoint the second.",
         ),
         hidden="more states, runs and checkpoints",
         probes=[
@@ -121,7 +122,8 @@ EXERCISES = [
         "variance_by_state",
         hints=(
             "Collect a state's estimate from every run, and find their mean first.",
-            "Add up the squared distances from that mean, and divide by M − 1.",
+            "Collect all M values of a state first, zeros included. `statistics.variance` divides "
+            "by M − 1; `np.var` does so only with `ddof=1`.",
         ),
         hidden="more states and runs",
         probes=[
@@ -137,8 +139,8 @@ EXERCISES = [
         "off_policy_control",
         hints=(
             "Which of G, W, C and Q start afresh with each episode, and which carry over?",
-            "Q(s, a) is Σ W·G / Σ W, where W is the product of 1/b over the later steps. "
-            "The order at each step is: update, test whether the action is greedy, change W.",
+            "A pair's first update has W/C = 1. Give each state a row of its own, since "
+            "`dict.fromkeys(states, row)` shares one, and test for greedy only after the update.",
         ),
         hidden="long greedy tails, many episodes, more actions, and every γ from 0 to 1",
         probes=[

@@ -267,7 +267,8 @@ EXERCISES = [
         "discounted_returns",
         hints=(
             "Which return is the easiest to find? Start there, and reuse it for its neighbour.",
-            "G_t = R_{t+1} + γ G_{t+1}, with G_T = 0.",
+            "Fill the list from its end, carrying one number: each return is made from the one "
+            "after it. Then put the list into time order.",
         ),
         hidden="hundreds of rewards, and every γ from 0 to 1",
         probes=[
@@ -282,7 +283,8 @@ EXERCISES = [
         "generate_episode",
         hints=(
             "A step joins the state before `env.step` with the reward that comes out of it.",
-            "A_t ~ π(· | S_t). Record (S_t, A_t, R_{t+1}) until terminated or truncated.",
+            "`rng.choice(n, p=probabilities)` draws an action. Keep the old state until you have "
+            "recorded the step, and only then move on to the new one.",
         ),
         hidden="random worlds, long episodes, and an exact test of the action probabilities",
         probes=[
@@ -304,7 +306,8 @@ EXERCISES = [
         "first_visit_prediction",
         hints=(
             "Find all of an episode's returns first. Then ask where each state first occurs.",
-            "V(s) = (sum of the first-visit returns of s) / (number of episodes that contain s).",
+            "Work out all of an episode's returns first. Then go forwards with a set of the "
+            "states seen so far, which starts empty in each episode.",
         ),
         hidden=_AT_SCALE,
         probes=_estimator_probes("A repeated state counts once, at its first visit"),
@@ -313,7 +316,8 @@ EXERCISES = [
         "every_visit_prediction",
         hints=(
             "Think of one pile of returns for each state, which all the episodes add to.",
-            "V(s) = (sum of G_t over all visits to s) / (number of visits to s).",
+            "Keep a total and a count for each state across all the episodes, and divide once at "
+            "the end. A mean of each episode's means is another number.",
         ),
         hidden=_AT_SCALE,
         probes=_estimator_probes("Every visit has the same weight"),
@@ -322,7 +326,8 @@ EXERCISES = [
         "constant_alpha_prediction",
         hints=(
             "Use the same returns as first-visit prediction. No counts are needed.",
-            "V(s) ← V(s) + α (G − V(s)), starting from V(s) = 0.",
+            "This is your first-visit loop without the counts. A state's first update also moves "
+            "only the share α of the way, from 0.",
         ),
         hidden=f"other step sizes, {_AT_SCALE}",
         probes=_estimator_probes("A repeated state is updated at its first visit", alpha=0.25),
@@ -331,7 +336,8 @@ EXERCISES = [
         "draw_card",
         hints=(
             "Pick a rank first, and then ask what it counts.",
-            "P(10) = 4/13, and each of 1 to 9 has probability 1/13.",
+            "Draw a rank from 1 to 13, and then ask what it counts. `rng.integers(low, high)` "
+            "never returns `high`.",
         ),
         hidden="an exact test of each value's probability",
         probes=[
@@ -344,7 +350,8 @@ EXERCISES = [
         "hand_value",
         hints=(
             "Count every ace as 1 to begin with. How many of them could ever count 11?",
-            "An ace is usable if the hand has one and (sum with aces as 1) + 10 ≤ 21.",
+            "Two aces can never both count 11. So add up the hand with every ace as 1, and ask "
+            "once whether 10 more would fit.",
         ),
         hidden="every total with up to 12 aces, in several orders",
         probes=[
@@ -360,7 +367,8 @@ EXERCISES = [
         "play_dealer",
         hints=(
             "Keep the dealer's cards, and value the whole hand again after each draw.",
-            "Draw while the total is below 17, counting a usable ace as 11.",
+            "`hand_value` lowers an ace to 1 when it must, which a running total forgets to do. "
+            "The card that is showing may be that ace.",
         ),
         hidden="an exact test of the totals from each of the ten cards",
         probes=[
@@ -375,7 +383,8 @@ EXERCISES = [
         "play_blackjack",
         hints=(
             "There are three phases: the automatic cards, the policy's decisions, and the dealer.",
-            "Each decision adds (state before it, action, reward). Only the last reward can be ±1.",
+            "Build the state before you draw the action, and record that state even if the hit "
+            "busts. The dealer draws only after a stick.",
         ),
         hidden="policies that differ by state, and exact tests of deals, hits, ties and naturals",
         probes=[
@@ -396,8 +405,8 @@ EXERCISES = [
         "value_snapshots",
         hints=(
             "A snapshot must not change when later episodes arrive.",
-            "At checkpoint n, N(s) counts the first n episodes that contain s, and V(s) is the "
-            "mean of their first-visit returns.",
+            "`episodes[:n]` is all that checkpoint n may see. If you update one table as you go, "
+            "store a copy of it, or every snapshot will show the last.",
         ),
         hidden="more episodes, other checkpoints and other discounts",
         probes=[
@@ -418,7 +427,8 @@ EXERCISES = [
         "what_v_evaluates",
         hints=(
             "Does anything in your prediction code ever compare one action with another?",
-            "V^π(s) = E_π[G_t | S_t = s]. Look at the subscript.",
+            "Compare two players who both hold 19: one must follow this policy, and one may "
+            "choose. Whose results did your episodes record?",
         ),
     ),
     Exercise(
