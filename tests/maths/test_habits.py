@@ -84,11 +84,20 @@ RIGHT = {
         f"{(1 - 0.9) / 0.5}*{0.9 / 0.5}^k",
         "0.2 \times 1.8^{k}",
         0.2 * 1.8**k,
+        r"0.1\cdot0.9^k\cdot2^{k+1}",
+        r"{1 \over 5} 1.8^k (for k >= 0)",
         sympy.Rational(9, 5) ** k / 5,
         f"exp({float(np.log(1.8))}*k)/5",
         r"\frac15 e^{k \ln 1.8}",
     ],
-    "largest_weight": ["2,565.726409", 3.7**6, "3.7⁶", "`3.7**6`"],
+    "largest_weight": [
+        "2,565.726409",
+        3.7**6,
+        "3.7⁶",
+        "3.7^6 = 2565.73",
+        r"2{,}565.726409",
+        "`3.7**6`",
+    ],
     "expected_updates": [f"(1 - {1 - 0.1 + 0.1 / 4}**T) / {1 - 0.925}"],
     "loop_growth": [p / b, sympy.Eq(sympy.Symbol("r"), p / b), "ratio: p·b⁻¹"],
     "ratio_working": [
@@ -101,6 +110,8 @@ RIGHT = {
         [START, "the moves cancel", "p1/p1 = 1", RATIO],
         [f"1. {START}", f"2. {RATIO}"],
         [f"rho = {START} = {RATIO}"],
+        ["rho = top/bottom", "top = pi1 p1 pi2 p2", "bottom = b1 p1 b2 p2", f"rho = {RATIO}"],
+        [START, f"{RATIO} (p1 and p2 cancel)", "QED"],
         ["P(tau | pi) = the product of it all", START, RATIO],
         r"""\begin{aligned}
         \rho &= \frac{\pi_1 \cancel{p_1} \pi_2 p_2}{b_1 \cancel{p_1} b_2 p_2} \\
@@ -112,6 +123,7 @@ RIGHT = {
         ["V - \alpha \nabla_V \frac12 \big[p(G_1-V)^2 + (1-p)(G_2-V)^2\big]", f"V ← {STEP}"],
         [f"L(V) = {LOSS}", "dL/dV = -p(G1-V) - (1-p)(G2-V)", "V - alpha*dL/dV", STEP],
         [f"L = {LOSS}", r"V - \alpha \frac{\partial L}{\partial V}", STEP],
+        [rf"V - \alpha \partial_V ({LOSS})", "V += alpha*(p*G1 + (1-p)*G2 - V)"],
         [V - alpha * sympy.Derivative(LOSS, V), V - alpha * LOSS.diff(V)],
     ],
     "cut_short_working": [
@@ -137,6 +149,8 @@ def test_right_work_passes_at_home_and_earns_full_marks(name, answer):
     [
         ("convex_weight", "(p - e/n)/(1 - e)", "e was taken to mean ε", 1),
         ("step_second_moment", "n - 2(n-1)e + (n-1)e^2", "e was taken to mean ε", 1),
+        ("step_second_moment", "n (esp)", "Did you mean 'eps'", 0),
+        ("convex_weight", "p/2 (eps n)", "above or below", 0),
         ("horizon_second_moment", "(1 + 3(1-e)^2)^T", "e was read as 2.718", 0),
         ("ratio_working", [START + RATIO], "comma missing", 0),
         ("gradient_step", [f"V - alpha*diff({LOSS}, V)" + STEP], "comma missing", 0),

@@ -1,14 +1,14 @@
-from contextlib import suppress
 from fractions import Fraction
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mcrl.maths import MathsError, Node, parse
+from mcrl.maths import MathsError, parse
+from mcrl.maths.display import as_text
 from mcrl.maths.parser import MAX_DEPTH
 from mcrl.maths.tokens import MAX_LENGTH
-from mcrl.maths.tree import free_names, node, substitute
+from mcrl.maths.tree import free_names, node, over, substitute
 
 SYMBOLS = ["T", "n", "eps", "gamma", "alpha", "rho", "pi1", "V"]
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=100)
@@ -122,21 +122,13 @@ TREES = st.recursive(
     lambda inner: (
         st.builds(node, st.sampled_from(["add", "mul", "pow", "min"]), inner, inner)
         | st.builds(node, st.sampled_from(["neg", "exp", "abs"]), inner)
+        | st.builds(over, inner, inner)
     ),
     max_leaves=8,
 )
 
 
-def written(tree):
-    if not isinstance(tree, Node):
-        return tree if isinstance(tree, str) else str(float(tree))
-    args = [f"({written(arg)})" for arg in tree.args]
-    with suppress(KeyError):
-        return {"add": " + ", "mul": "", "pow": "^"}[tree.op].join(args)
-    return f"{'-' if tree.op == 'neg' else tree.op}({', '.join(args)})"
-
-
 @SEEDED
 @given(TREES)
 def test_a_written_tree_is_read_back(tree):
-    assert parse(written(tree), SYMBOLS) == tree
+    assert parse(as_text(tree), SYMBOLS) == tree

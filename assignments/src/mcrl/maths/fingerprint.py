@@ -8,9 +8,9 @@ from typing import Any
 
 from mcrl.maths.tree import BINDERS, UNEVALUATED, Node, Tree, free_names, operations, walk
 
-_DIGITS = 80
+_DIGITS = 60
 _DERIVATIVE_STEP = Decimal("1e-15")
-_MAX_STEPS = 20_000
+_MAX_STEPS = 2_000
 # Looser than rounding to six places, which the grader accepts.
 _TOLERANCE = Decimal("1e-3")
 

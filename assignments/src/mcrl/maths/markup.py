@@ -27,7 +27,11 @@ _REWRITES = [
         (r"\\[lr]?vert(?![A-Za-z])|\\mid\b", "|"),
         (r"\\(?:\{|lbrace\b|lbrack\b)", "{"),
         (r"\\(?:\}|rbrace\b|rbrack\b)", "}"),
-        (r"\\([%_])", r"\1"),
+        (r"\\([%_])|\{(,)\}", r"\1\2"),
+        (r"(\\(?:cdot|times|div|ast|ln|log|exp|sqrt|to))(?=\d)", r"\1 "),
+        (r"(?:\\partial|∂)_", r"\\nabla_"),
+        (r"\b(?:np\.|numpy\.)?float\d*(?=\()", ""),
+        (r" +", " "),
         # One word in another font is a name, as is text before "=". Other text is a remark.
         (rf"(?<=_){_FONT} ?\{{ ?(\\?\w+) ?\}}", r"{\1}"),
         (rf"{_FONT} ?\{{ ?(\\?\w+) ?\}}(?=_)", r" \1"),
@@ -36,9 +40,10 @@ _REWRITES = [
         (r"\\(?:text(?:rm|it|bf|tt)?|mbox) ?\{[^{}]*\}", " "),
         (rf"\\(?:underbrace|overbrace) ?({_GROUP})(?: ?[_^] ?(?:{_GROUP}|\\?\w+))?", r"\1"),
         (rf"(?:{_FONT}|\\boxed|\\[bx]?cancel|\\underline)(?![A-Za-z])", " "),
-        (r"(?i)#.*|[,(]? *\b(?:since|because|where|using|by the)\b.*", ""),
+        (r"(?i)#.*|[,(]? ?\b(?:since|because|where|using|by the)\b.*", ""),
         (r"(?im)^ *(?:so|then|thus|hence|therefore|finally)\b[,:]?", ""),
         (r" +", " "),
+        (r"(?m)^ ?(\w+) ?([-+])= ?(.*)", r"\1 = \1 \2 (\3)"),
     )
 ]
 
@@ -58,7 +63,7 @@ def without_markup(text: str) -> str:
     text = re.sub(r"[^\S\r\n]+", " ", text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
-    return text.strip()
+    return text.strip(" \n\"'")
 
 
 def _plain_character(character: str) -> str:

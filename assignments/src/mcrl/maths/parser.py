@@ -98,6 +98,10 @@ class _Parser:
         self.fail(f"Unexpected {self.next.text!r}.")
 
     def expression(self) -> Tree:
+        top = self.terms()
+        return over(top, self.terms()) if self.take("over") else top
+
+    def terms(self) -> Tree:
         terms = [self.product()]
         while sign := self.take("+", "-"):
             term = self.product()

@@ -2,18 +2,22 @@
 
 import re
 from collections.abc import Collection
+from difflib import get_close_matches
 from fractions import Fraction
 from itertools import accumulate
 from typing import NamedTuple
 
 from mcrl.maths.display import as_latex, as_text
+from mcrl.maths.fingerprint import fingerprint
 from mcrl.maths.markup import without_markup
 from mcrl.maths.parser import EULER, parse_expression
 from mcrl.maths.tokens import MAX_LENGTH, MathsError
 from mcrl.maths.tree import Node, Tree, free_names, substitute, walk
 
 MAX_LINES = 40
-MAX_TYPED = 100_000  # characters of one string, before spaces and markup are removed
+MAX_EXPRESSIONS_IN_LINE = 10
+MAX_TYPED = 100_000  # characters of one answer, before spaces and markup are removed
+_TOO_LONG = f"This is too long: the limit is {MAX_LENGTH:,} characters a line."
 
 _EQUALS = re.compile(
     r"==?>|:=|<-|->|(?<![<>!])==?|[:←→⇒⟹≡≔]"
@@ -23,6 +27,10 @@ _ROUGHLY = re.compile(r"≈|≃|\\approx(?![A-Za-z])")
 _NAME = re.compile(r"\\?[^\W\d]\w*'? ?(?:\([\w, ]*\)|\[[\w, ]*\])?")
 _OPENS_WITH_OPERATOR = re.compile(r"[+*/×·]|\\(?:cdot|times)")
 _ENDS_WITH_OPERATOR = re.compile(r"(?:[-−+*/×·=]|\\cdot|\\times)$")
+# Words with no arithmetic among them, such as "the moves cancel".
+_WORDS = r"[^-+*/^=×·()\\]*"
+_REMARK = re.compile(_WORDS)
+_CLOSING_REMARK = re.compile(rf" \({_WORDS}\)$|(?: \(|, ?| )for (?:all |any )?\w+ ?[<>≥≤].*")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(?:[, ]\d{3})+\.\d+")
 
 
@@ -75,12 +83,15 @@ def read_answer(answer: object, symbols: Collection[str], *, working: bool = Fal
     """
     reader = _Reader(symbols)
     if working:
-        lines = [line for row in _rows(answer) for line in reader.read(*row)]
+        lines = reader.read_working(_rows(answer))
     else:
         if isinstance(answer, list | tuple) and len(answer) == 1:
             answer = answer[0]
         text = _typed(answer, 'Give one expression in quotes, such as "2*x + 1"')
-        lines = reader.read(1, text.replace("\n", " "))[-1:]
+        lines = reader.read(1, text.replace("\n", " "))
+        if len(lines) > 1 and _is_rounding(lines[-1], lines[-2]):
+            lines.pop()
+        lines = lines[-1:]
     if not lines:
         raise NotAnAnswer(f"Your {'working' if working else 'answer'} is empty.")
     return lines
@@ -90,7 +101,7 @@ def _typed(value: object, request: str) -> str:
     """A string or a number as text without markup. Anything else is met with `request`."""
     if isinstance(value, str):
         if len(value) > MAX_TYPED:
-            raise NotAnAnswer(f"This is too long: the limit is {MAX_LENGTH:,} characters a line.")
+            raise NotAnAnswer(_TOO_LONG)
         return without_markup(value)
     if isinstance(value, float) and value == value:
         # Fifteen digits undo the last-place noise in a value such as 0.1 + 0.2.
@@ -115,6 +126,8 @@ def _rows(working: object) -> list[tuple[int, str]]:
         working = [_typed(working, "Give your working as a list of strings, one a line")]
     if len(working) > MAX_LINES:
         raise too_long
+    if sum(len(item) for item in working if isinstance(item, str)) > MAX_TYPED:
+        raise NotAnAnswer(_TOO_LONG)
     items = [
         _typed(item, f"Line {number} must be an expression in quotes")
         for number, item in enumerate(working, 1)
@@ -126,7 +139,7 @@ def _rows(working: object) -> list[tuple[int, str]]:
     rows: list[tuple[int, str]] = []
     for number, item in enumerate(items, 1):
         text = re.sub(rf"^(?:\(?{number}\)|{number}\.) (?![-+*/^])", "", item.replace("\n", " "))
-        if not text or _is_remark(text):
+        if not text or text.endswith(":"):
             continue
         if rows and _is_broken_off(rows[-1][1], text):
             number, before = rows.pop()
@@ -141,15 +154,6 @@ def _rows(working: object) -> list[tuple[int, str]]:
     if len(statements) > MAX_LINES:
         raise too_long
     return statements
-
-
-def _is_remark(text: str) -> bool:
-    """Whether a line is words alone, such as "the moves cancel"."""
-    if re.search(r"[*/^+=×·\\]|: *\S", text):
-        return False
-    words = re.findall(r"\b[a-z]{3,}\b", text.lower())
-    in_english = set(words) - {"alpha", "gamma", "eps", "epsilon", "rho", "log", "exp", "diff"}
-    return len(in_english) >= 2 or text.endswith(":")
 
 
 def _is_broken_off(before: str, after: str) -> bool:
@@ -181,11 +185,30 @@ class _Reader:
         self.symbols = symbols
         self.definitions: dict[str, str] = {}
 
+    def read_working(self, rows: list[tuple[int, str]]) -> list[Line]:
+        lines = []
+        for line in [line for row in rows for line in self.read(*row)]:
+            if line.problem:
+                # It may use a label that a later line defines.
+                again = self.expression(line.number, line.typed)
+                line = line._replace(tree=again.tree, problem=again.problem, doubt=again.doubt)
+            if not self.is_remark(line):
+                lines.append(line)
+        return lines
+
+    def is_remark(self, line: Line) -> bool:
+        if line.tree is not None or line.label or line.continues or len(line.typed) > MAX_LENGTH:
+            return False
+        return bool(_REMARK.fullmatch(line.typed)) and self.is_english(line.typed)
+
     def read(self, number: int, text: str) -> list[Line]:
         exact, *rough = _split(text, _ROUGHLY)
         parts = _split(exact, _EQUALS)
-        if len(text) > 3 * MAX_LENGTH:
-            return [self.expression(number, text)]
+        if len(text) > MAX_EXPRESSIONS_IN_LINE * MAX_LENGTH or len(parts) > MAX_EXPRESSIONS_IN_LINE:
+            problem = (
+                f"This is too long: the limit is {MAX_EXPRESSIONS_IN_LINE} parts joined by =, "
+            )
+            return [Line(number, text, None, f"{problem}of {MAX_LENGTH:,} characters each.")]
         if rough and self.expression(number, parts[-1]).tree is None:
             parts += _split(rough[0], _EQUALS)  # "x ≈ 0.3" has nothing more exact to read.
         follows_equals = len(parts) > 1 and not parts[0]
@@ -201,6 +224,22 @@ class _Reader:
         return [first, *(line._replace(continues=True) for line in lines[1:])]
 
     def expression(self, number: int, typed: str) -> Line:
+        line = self.read_exactly(number, typed)
+        remark = (
+            _CLOSING_REMARK.search(typed) if line.problem and len(typed) <= MAX_LENGTH else None
+        )
+        if remark and self.is_english(remark[0]):
+            return self.read_exactly(number, typed[: remark.start()])
+        return line
+
+    def is_english(self, text: str) -> bool:
+        """Whether text has a word that is neither maths nor a mistyped symbol."""
+        return any(
+            not _is_expression(word, self.symbols) and not get_close_matches(word, [*self.symbols])
+            for word in re.findall(r"[A-Za-z]{3,}", text)[:10]
+        )
+
+    def read_exactly(self, number: int, typed: str) -> Line:
         text = re.sub(r"[, ]", "", typed) if _THOUSANDS.fullmatch(typed) else self.expand(typed)
         try:
             tree, doubt = self.settle_e(text, parse_expression(text, self.symbols))
@@ -246,6 +285,15 @@ def _is_expression(text: str, symbols: Collection[str]) -> bool:
     except MathsError:
         return False
     return True
+
+
+def _is_rounding(line: Line, exact: Line) -> bool:
+    """Whether a line is the decimal that closes "17/108 = 0.157"."""
+    decimal = re.fullmatch(r"-?\d*\.(\d+)", line.typed)
+    value = None if exact.tree is None else fingerprint(exact.tree, ())
+    if decimal is None or value is None:
+        return False
+    return round(value, len(decimal[1])) == float(line.typed)
 
 
 def _is_name(line: Line) -> bool:

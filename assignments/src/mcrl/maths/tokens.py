@@ -9,7 +9,7 @@ MAX_LENGTH = 1000
 SHOWN = 70
 
 FUNCTIONS = frozenset({"exp", "log", "sqrt", "abs", "min", "max", "pow", "diff", "limit"})
-KEYWORDS = FUNCTIONS | {"sum", "prod", "frac", "inf", "nabla", "for", "in", "range"}
+KEYWORDS = FUNCTIONS | {"sum", "prod", "frac", "inf", "nabla", "over", "for", "in", "range"}
 GREEK = frozenset({"eps", "gamma", "alpha", "rho", "pi", "delta", "mu"})
 SPELLINGS = {
     spelling: usual
