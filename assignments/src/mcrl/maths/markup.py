@@ -1,4 +1,4 @@
-"""Remove what only affects how maths looks: LaTeX's layout, remarks and spare spaces."""
+"""Reduce typed text to plain maths: no LaTeX layout, remarks, spare spaces or Python idioms."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ _ESCAPED = re.compile(
     r"""[\a\x08\f\v](?=[a-z])
     |\t(?=imes|ext|frac|o(?![a-z])|ag\b|au|heta|herefore|hinspace)
     |\r(?=ho|ight|vert|brack|brace|m\b)
-    |\n(?=abla|onumber|otag|ewline|olimits)""",
+    |\n(?=abla|icefrac|onumber|otag|ewline|olimits)""",
     re.VERBOSE,
 )
 _ESCAPE_LETTERS = dict(zip("\a\b\f\v\t\r\n", "abfvtrn", strict=True))
@@ -23,12 +23,14 @@ _REWRITES = [
         (r"\\(?:begin|end|tag|label|hspace|color|textcolor)\*? ?\{[^{}]*\}(?:\{[lcr]+\})?", " "),
         (r"\\(?:left|right)\.|\\(?:left|right|middle|[bB]igg?[lrm]?)(?![A-Za-z])", ""),
         (r"\\(?:(?:display|text)style|(?:no)?limits|nonumber|notag|rm)(?![A-Za-z])", ""),
-        (r"\\(?:q?quad|thinspace|therefore)(?![A-Za-z])|\\[][(),;:! ]|[$`&~∴]", " "),
+        (r"\\(?:q?quad|thinspace|therefore)(?![A-Za-z])|\\[][(),;:! ]|[$`&~∴∎□✓]", " "),
         (r"\\[lr]?vert(?![A-Za-z])|\\mid\b", "|"),
         (r"\\(?:\{|lbrace\b|lbrack\b)", "{"),
         (r"\\(?:\}|rbrace\b|rbrack\b)", "}"),
         (r"\\([%_])|\{(,)\}", r"\1\2"),
         (r"(\\(?:cdot|times|div|ast|ln|log|exp|sqrt|to))(?=\d)", r"\1 "),
+        (r"\b(max|min)\(\[([^][]*)\]\)", r"\1(\2)"),
+        (r"\blog(2|10)(?=\()", r"log_{\1}"),
         (r"(?:\\partial|∂)_", r"\\nabla_"),
         (r"\b(?:np\.|numpy\.)?float\d*(?=\()", ""),
         (r" +", " "),

@@ -20,7 +20,8 @@ MAX_TYPED = 100_000  # characters of one answer, before spaces and markup are re
 _TOO_LONG = f"This is too long: the limit is {MAX_LENGTH:,} characters a line."
 
 _EQUALS = re.compile(
-    r"==?>|:=|<-|->|(?<![<>!])==?|[:←→⇒⟹≡≔]"
+    r"==?>|:=|<-|->|(?<![<>!])==?|[←→⇒⟹≡≔]"
+    r"|(?<!\b[a-z])(?<!\b[a-z] ):"  # "top: a*b" has a label, but "p : b" may be a ratio.
     r"|\\(?:leftarrow|gets|to|rightarrow|Rightarrow|implies|equiv|doteq|coloneqq)(?![A-Za-z])"
 )
 _ROUGHLY = re.compile(r"≈|≃|\\approx(?![A-Za-z])")
@@ -216,6 +217,8 @@ class _Reader:
         labels = []
         while len(lines) > 1 and (lines[0].tree is None or _is_name(lines[0])):
             labels.append(lines.pop(0).typed)
+        if len(lines) > 1 and lines[-1].problem and re.fullmatch(r"[^-+*/]{1,20}", lines[-1].typed):
+            lines.pop()  # A name may come last too, as in "... = V^b".
         if not lines:
             return []
         if labels and lines[-1].tree is not None:
@@ -274,7 +277,8 @@ class _Reader:
                 break  # The parser refuses it, and each further name could multiply its length.
             spaced = " ?".join(map(re.escape, re.findall(r"\\?\w+|\S", name)))
             # A whole name, or one after the d of dL/dV.
-            whole_name = rf"(?:(?<![^\W\d]|\\)|(?<=\bd)|(?<=∂)){spaced}(?![\w'])"
+            begins = "" if name.startswith("\\") else r"(?:(?<![^\W\d]|\\)|(?<=\bd))"
+            whole_name = rf"{begins}{spaced}(?:(?<!\w)|(?![\w']))"
             text = f"({self.definitions[name]})".join(re.split(whole_name, text))
         return text
 

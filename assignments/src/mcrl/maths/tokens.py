@@ -28,7 +28,7 @@ SPELLINGS = {
         "prod": "Π ∏ product",
         "diff": "derivative",
         "limit": "lim",
-        "frac": "dfrac tfrac cfrac",
+        "frac": "dfrac tfrac cfrac nicefrac",
         "nabla": "∇",
         "abs": "fabs",
         "min": "minimum",
