@@ -79,11 +79,16 @@ RIGHT = {
         r"(1-\epsilon)(1-w)\lvert q_2 - q_1\rvert",
         r"(1-ε)(1-w)(q_{1} - \min\{q_1, q_2\}) \quad \text{as the first is better}",
     ],
-    "one_episode_mean": [r"V^\pi = b G_1 + (1-b) G_2", r"\mathbb{E}_b[\hat{V}] = G₂ + b·(G₁ − G₂)"],
+    "one_episode_mean": [
+        "bG_1 + (1-b)G_2 = V^b",
+        r"V^\pi = b G_1 + (1-b) G_2",
+        r"\mathbb{E}_b[\hat{V}] = G₂ + b·(G₁ − G₂)",
+    ],
     "loop_term": [
         f"{(1 - 0.9) / 0.5}*{0.9 / 0.5}^k",
         "0.2 \times 1.8^{k}",
         0.2 * 1.8**k,
+        "0.2 * 10^(k*log10(1.8))",
         r"0.1\cdot0.9^k\cdot2^{k+1}",
         r"{1 \over 5} 1.8^k (for k >= 0)",
         sympy.Rational(9, 5) ** k / 5,
@@ -124,6 +129,7 @@ RIGHT = {
         [f"L(V) = {LOSS}", "dL/dV = -p(G1-V) - (1-p)(G2-V)", "V - alpha*dL/dV", STEP],
         [f"L = {LOSS}", r"V - \alpha \frac{\partial L}{\partial V}", STEP],
         [rf"V - \alpha \partial_V ({LOSS})", "V += alpha*(p*G1 + (1-p)*G2 - V)"],
+        [r"\frac{dL}{dV} = V - p G_1 - (1-p)G_2", r"V - \alpha\frac{dL}{dV}", f"{STEP} ∎"],
         [V - alpha * sympy.Derivative(LOSS, V), V - alpha * LOSS.diff(V)],
     ],
     "cut_short_working": [
@@ -150,6 +156,7 @@ def test_right_work_passes_at_home_and_earns_full_marks(name, answer):
         ("convex_weight", "(p - e/n)/(1 - e)", "e was taken to mean ε", 1),
         ("step_second_moment", "n - 2(n-1)e + (n-1)e^2", "e was taken to mean ε", 1),
         ("step_second_moment", "n (esp)", "Did you mean 'eps'", 0),
+        ("loop_growth", "p : b", "no meaning", 0),
         ("convex_weight", "p/2 (eps n)", "above or below", 0),
         ("horizon_second_moment", "(1 + 3(1-e)^2)^T", "e was read as 2.718", 0),
         ("ratio_working", [START + RATIO], "comma missing", 0),
