@@ -37,6 +37,7 @@ def message(answer, expected, credit=0, **options):
         ("exp(T log(1+(n-1)(1-eps)^2))", Derived("horizon_second_moment")),
         ("max(eps, 1) + min(T, 0)", "1"),
         ("sqrt(x^2)", "abs(x)"),
+        ("exp(n log(1-eps))", "(1-eps)^n"),
         ("2T", 2 * sympy.Symbol("T")),
         (0.25 * 3.7**2 + 0.75 * 0.1**2, "3.43"),
         (1, Derived("step_mean")),

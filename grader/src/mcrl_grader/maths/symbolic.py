@@ -200,11 +200,13 @@ def _multiplies_out_to_zero(expression: Expr) -> bool:
     return bool(top == 0 or sympy.expand(top, power_base=False, power_exp=False, log=False) == 0)
 
 
-def _as_exponentials(expression: Expr) -> Expr:
+def _as_exponentials(expression: Expr, domains: Mapping[str, Domain]) -> Expr:
     """Write a^x as exp(x log a) and split the logs, so that the laws of both come into play."""
 
     def has_varying_exponent(part: Expr) -> bool:
-        return bool(part.is_Pow and not part.exp.is_Rational and part.base.is_positive)
+        if not part.is_Pow or part.exp.is_Rational:
+            return False
+        return bool(_over_domain(part.base, domains).is_positive)
 
     def exponential(power: Expr) -> Expr:
         return sympy.exp(power.exp * sympy.log(power.base))
@@ -219,7 +221,7 @@ def differences(left: Tree, right: Tree, domains: Mapping[str, Domain]) -> Itera
         if gap == 0 or _multiplies_out_to_zero(gap):
             yield ZERO
         gap = _settle(gap, domains)
-        top, bottom = _as_exponentials(gap).as_numer_denom()
+        top, bottom = _as_exponentials(gap, domains).as_numer_denom()
         yield from_sympy(sympy.expand(top) / bottom)
         yield from_sympy(sympy.simplify(gap))
 
