@@ -95,6 +95,7 @@ class Call(Probe):
         shows = "\n".join(f"{name} = {value!r}" for name, value in arguments.items())
         super().__init__(claim, lambda function: function(*deepcopy([*arguments.values()])), shows)
         self.blank = blank
+        self.arguments = arguments
 
 
 class Exercise:

@@ -8,7 +8,8 @@ An assignment's folder holds `right_*.py` and `bugs.toml`:
     diagnosis = "These are last-visit values: ..."
     edits = [["old text, once in that exercise's definition", "new text"]]
 
-In place of `edits`, `code` replaces the whole definition.
+In place of `edits`, `code` replaces the whole definition. With `constant = 500`, "{c}" in the new
+text and in the diagnosis stands for that number, and the grader fits the student's own.
 """
 
 import msgspec
@@ -25,10 +26,16 @@ class Bug(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     diagnosis: str  # shown to students: it names the misconception, never the code
     edits: tuple[tuple[str, str], ...] = ()
     code: str = ""
+    constant: int | float | None = None
 
     def __post_init__(self) -> None:
         if bool(self.edits) == bool(self.code):
             raise ValueError(f"the bug {self.name!r} needs either `edits` or `code`")
+
+    @property
+    def text(self) -> str:
+        """The diagnosis on one line, with the catalogue's constant."""
+        return " ".join(self.diagnosis.replace("{c}", f"{self.constant or 0:g}").split())
 
 
 class _BugFile(msgspec.Struct, forbid_unknown_fields=True):
@@ -46,7 +53,12 @@ def apply(bug: Bug, source_text: str) -> str:
         advice = did_you_mean(bug.exercise, exercises)
         raise UserError(f"The bug {bug.name!r} is in no exercise: {bug.exercise!r}. {advice}")
     span, lines = exercises[bug.exercise].span, source_text.split("\n")
-    definition = bug.code.strip("\n") or "\n".join(lines[span])
+    lines[span] = [edited(bug, "\n".join(lines[span]), bug.constant)]
+    return "\n".join(lines)
+
+
+def edited(bug: Bug, definition: str, constant: float | None) -> str:
+    definition = bug.code.strip("\n") or definition
     for old, new in bug.edits:
         if (count := definition.count(old)) != 1:
             raise UserError(
@@ -54,8 +66,7 @@ def apply(bug: Bug, source_text: str) -> str:
                 f"{bug.exercise}. It must occur exactly once."
             )
         definition = definition.replace(old, new)
-    lines[span] = [definition]
-    return "\n".join(lines)
+    return definition if bug.constant is None else definition.replace("{c}", repr(constant))
 
 
 def right_solutions(assignment: Assignment) -> dict[str, str]:

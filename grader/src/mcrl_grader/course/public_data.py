@@ -77,8 +77,7 @@ def build(assignment: Assignment) -> Build:
             result.undiagnosed.append((bug, reason))
             continue
         result.diagnosed.append(bug)
-        diagnosis = " ".join(bug.diagnosis.split())
-        data["bugs"].append(KnownBug(name=bug.name, diagnosis=diagnosis, observations=observations))
+        data["bugs"].append(KnownBug(name=bug.name, diagnosis=bug.text, observations=observations))
     return result
 
 

@@ -3,18 +3,18 @@
 from collections.abc import Callable, Collection, Sequence
 from contextlib import closing, suppress
 from itertools import count
-from typing import Any, Protocol
+from typing import Protocol
 
-from mcrl.public import diagnose
 from mcrl.submission import Cell
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared
+from mcrl_grader.diagnosis.diagnoser import Diagnoser
 from mcrl_grader.engine.marking import mark
 from mcrl_grader.engine.suite import Suite
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox.protocol import MAX_PREFETCH, HelperCall
-from mcrl_grader.sandbox.requests import ListSetupErrors, ListUses, Observe, RunHelper
+from mcrl_grader.sandbox.requests import ListSetupErrors, ListUses, RunHelper
 from mcrl_grader.sandbox.session import MAX_MESSAGE, Session, Stopped, readable
 
 
@@ -23,12 +23,10 @@ class Examiner(Protocol):
 
     suite: Suite
     shared: Shared
+    diagnoser: Diagnoser
 
     @property
     def solution(self) -> list[Cell]: ...
-
-    @property
-    def public(self) -> tuple[bytes, Any]: ...
 
     def session(self, cells: list[Cell]) -> Session: ...
 
@@ -71,7 +69,9 @@ class Examination:
                 result = retried
                 result.helpers = helpers
             if result.status in ("failed", "error"):
-                self._diagnose(exercise, result, help_with)
+                self._session.select(exercise, result.helpers, help_with)
+                found = self._grader.diagnoser.diagnose(exercise, self._session)
+                result.misconception, result.diagnosis = found
         return result
 
     def _attempt(
@@ -122,14 +122,3 @@ class Examination:
             return bytes(reply.values[0])
 
         return help_with
-
-    def _diagnose(
-        self, exercise: str, result: ExerciseResult, help_with: Callable[[HelperCall], bytes]
-    ) -> None:
-        code, data = self._grader.public
-        self._session.select(exercise, result.helpers, help_with)
-        self._session.reseed(0)
-        with suppress(Stopped):
-            for observations in self._session.request(Observe(code)).values[:1]:
-                found = diagnose(data[exercise], observations)
-                result.misconception, result.diagnosis = found or ("", "")

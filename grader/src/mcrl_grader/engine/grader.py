@@ -1,11 +1,10 @@
 """Grading submissions to one assignment, one at a time."""
 
-import marshal
 import traceback
 from collections.abc import Collection
 from contextlib import closing
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 from mcrl.submission import Cell, Unreadable, read_cells
 from mcrl.variants import variant
@@ -15,7 +14,7 @@ from mcrl_grader.api.statistics import BUDGET
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
 from mcrl_grader.course.layout import REFERENCE, Course
-from mcrl_grader.course.public_data import public_data
+from mcrl_grader.diagnosis.diagnoser import Diagnoser
 from mcrl_grader.engine.examination import Examination
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
@@ -46,6 +45,7 @@ class Grader:
         self.launcher = launcher_for(course.settings)
         try:
             self.suite = load_suite(course, name)
+            self.diagnoser = Diagnoser(self.assignment, self.suite.checks)
             if self.suite.has_maths:
                 maths.warm_up()
             self.shared = Shared(seed, BUDGET / max(1, self.suite.random_tests))
@@ -115,12 +115,6 @@ class Grader:
     @cached_property
     def solution(self) -> list[Cell]:
         return read_cells(self.assignment.source.name, self.assignment.source.read_bytes())
-
-    @cached_property
-    def public(self) -> tuple[bytes, Any]:
-        """The compiled public probes, and what the catalogued bugs give on them."""
-        code = compile(self.assignment.public.read_bytes(), "<public checks>", "exec")
-        return marshal.dumps(code), public_data(self.assignment)
 
     def _test_confinement(self) -> None:
         secrets = [*self.assignment.suite_files, self.assignment.source, REFERENCE / "exact.py"]

@@ -1,0 +1,33 @@
+"""The mistakes, of arithmetic, of form or that raise, behind a function's results."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from mcrl_grader.diagnosis import shapes
+from mcrl_grader.diagnosis.exceptions import cause_of
+from mcrl_grader.diagnosis.glossary import Finding
+from mcrl_grader.diagnosis.outcomes import Raised
+from mcrl_grader.diagnosis.search import Search
+
+
+def explain_outcomes(search: Search, outcomes: Sequence[Any]) -> list[Finding]:
+    """`outcomes` has one entry for each of the search's examples."""
+    raised = [cause_of(each) for each in outcomes if isinstance(each, Raised)][:1]
+    values = {i: each for i, each in enumerate(outcomes) if not isinstance(each, Raised)}
+    if not values:
+        return raised
+    if (made := search.explain(outcomes)) is not None:
+        return search.glossary.findings(made)
+    if raised and (made := search.explain(outcomes, but_for_exceptions=True)) is not None:
+        # The few calls that got through may be too plain to confirm anything.
+        return raised + (search.glossary.findings(made) if 2 * len(values) > len(outcomes) else [])
+    got = {shapes.form_of(value) for value in values.values()}
+    wanted = [shapes.form_of(search.right(index)) for index in values]
+    if got & {*wanted}:
+        return raised
+    if got == {"None"}:
+        return [shapes.NO_RESULT]
+    for finding, repaired in shapes.repairs(outcomes, wanted[-1]):
+        if (made := search.explain(repaired)) is not None:
+            return [finding, *search.glossary.findings(made)]
+    return [shapes.wrong_form(shapes.form_of(values[max(values)]), wanted[-1]), *raised]
