@@ -2,7 +2,9 @@
 
 import csv
 
+from mcrl_grader.gradebook.opening import open_gradebook
 from mcrl_grader.records import CheckResult, ExerciseResult, Origin, Record, write_record
+from mcrl_grader.review import publishing
 
 
 def passed(points=4):
@@ -57,6 +59,11 @@ def ungraded(out, student, status, message="", origin=None):
     record.message, record.origin = message, origin or Origin()
     write_record(out, record)
     return record
+
+
+def publish(out, course=None):
+    with open_gradebook(out, course) as book:
+        return publishing.publish(book)
 
 
 def grades(out):

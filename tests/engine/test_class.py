@@ -54,7 +54,9 @@ def test_a_class_is_graded_the_same_at_any_number_of_jobs(submissions, tmp_path)
     seed = (one / ".seed").read_text().strip()
     assert run_grade(submissions, three, "--jobs", 3, "--seed", seed).returncode == 0
     assert list(read_records(one)) == list(read_records(three))
-    assert not any(seed in path.read_text() for path in three.rglob("*.*") if path.is_file())
+    assert not any(
+        seed.encode() in path.read_bytes() for path in three.rglob("*.*") if path.is_file()
+    )
 
 
 def test_a_rerun_grades_only_what_changed(submissions, tmp_path):

@@ -3,8 +3,7 @@ import pytest
 from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import Late, Settings
 from mcrl_grader.records import Origin
-from mcrl_grader.review.publishing import publish
-from sample_results import failed, graded, grades, passed, ungraded, written
+from sample_results import failed, graded, grades, passed, publish, ungraded, written
 
 COURSE = Course(settings=Settings(late=Late(percent_per_day=10)))
 HEADER = "student,assignment,exercise,mark,comment,override,days_late\n"

@@ -5,10 +5,8 @@ import pytest
 from mcrl_grader.commands.export import export
 from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
-from mcrl_grader.gradebook.folder import withdraw
 from mcrl_grader.records import Origin
-from mcrl_grader.review.publishing import publish
-from sample_results import failed, graded, passed, ungraded, written
+from sample_results import failed, graded, passed, publish, ungraded, written
 from toy import MCRL_GRADER
 
 CANVAS = """\
@@ -116,7 +114,7 @@ def test_nothing_is_exported_from_doubtful_results(out):
     (out / "marks.csv").write_text("student,assignment,override\ns0001,control,3\n")
     with pytest.raises(UserError, match="Did you mean 's001'"):
         exported(out, CANVAS)
-    withdraw(out)
+    (out / ".unfinished").touch()
     with pytest.raises(UserError, match="did not finish"):
         exported(out, CANVAS)
 

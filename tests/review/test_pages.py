@@ -4,8 +4,7 @@ from playwright.sync_api import expect
 from browser import browser, page  # noqa: F401
 from mcrl_grader.course.layout import Course
 from mcrl_grader.records import Origin
-from mcrl_grader.review.publishing import publish
-from sample_results import failed, graded, passed, ungraded, written
+from sample_results import failed, graded, passed, publish, ungraded, written
 
 # ruff: noqa: F811
 

@@ -5,13 +5,12 @@ import msgspec
 import pytest
 
 from mcrl_grader.course.layout import Course
-from mcrl_grader.errors import UserError
-from mcrl_grader.gradebook.folder import course_of, locked, withdraw
-from mcrl_grader.records import Origin
+from mcrl_grader.gradebook.folder import locked
+from mcrl_grader.gradebook.opening import course_of
+from mcrl_grader.records import Origin, read_record
 from mcrl_grader.review.feedback import feedback_text, visible
-from mcrl_grader.review.publishing import publish
 from mcrl_grader.review.summary import print_summary
-from sample_results import failed, graded, grades, passed, ungraded, written
+from sample_results import failed, graded, grades, passed, publish, ungraded, written
 
 
 def page(out, student):
@@ -41,22 +40,15 @@ def test_only_changed_pages_are_rewritten_and_stale_ones_go(tmp_path):
     assert not page(tmp_path, "s003").parent.exists()
 
 
-def test_withdrawing_leaves_no_score(tmp_path):
-    graded(tmp_path, "s001")
-    graded(tmp_path, "s002")
-    publish(tmp_path, Course())
-    withdraw(tmp_path, ["s001"], "control")
-    left = {str(path.relative_to(tmp_path)) for path in tmp_path.rglob("?*.*")}
-    assert left == {"marks.csv", "s002/control.json", "feedback/s002/control.html"}
-
-
-def test_a_failed_publish_leaves_no_stale_score(tmp_path):
+def test_a_damaged_record_is_restored(tmp_path, capsys):
     graded(tmp_path, "s001")
     publish(tmp_path, Course())
-    (tmp_path / "s001/control.json").write_text("{")
-    with pytest.raises(UserError, match="not a result record"):
-        publish(tmp_path, Course())
-    assert not (tmp_path / "grades.csv").exists() and not page(tmp_path, "s001").exists()
+    path = tmp_path / "s001/control.json"
+    whole = read_record(path)
+    path.write_text("{")
+    publish(tmp_path, Course())
+    assert read_record(path) == whole
+    assert "was damaged" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(
@@ -82,6 +74,7 @@ def test_feedback_levels(tmp_path, level, shown):
 
 def test_the_course_is_remembered(tmp_path):
     (tmp_path / "course.toml").write_text('feedback = "marks"')
+    graded(tmp_path / "out", "s001")
     publish(tmp_path / "out", Course.open(tmp_path))
     assert course_of(tmp_path / "out").settings.feedback == "marks"
 

@@ -1,81 +1,110 @@
-"""Grading a class into an output folder, redoing only what has changed."""
+"""Grading what a gradebook holds, redoing only what has changed."""
 
 import hashlib
 import secrets
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
-from mcrl.submission import Unreadable
+import msgspec
+
 from mcrl_grader.engine.job import Job, Pool, Task
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.gradebook.folder import withdraw
-from mcrl_grader.intake import Missing, Submission
-from mcrl_grader.records import Record, RecordStatus, read_record, record_path, write_record
+from mcrl_grader.gradebook import submissions as kept
+from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.submissions import Work
+from mcrl_grader.records import Record
+from mcrl_grader.text import warn
 
 SEED_FILE = ".seed"
 
 
-def secret_seed(folder: Path) -> int:
+def secret_seed(folder: Path, book: Gradebook | None = None) -> int:
     """The folder's seed, drawn on first use. The caller holds the folder's lock."""
     path = folder / SEED_FILE
     if not path.exists():
+        if book and book.fact("graded with the secret seed", bool):
+            raise UserError(
+                f"{path} is gone, and a new seed could move grades. Restore it. To regrade with a "
+                "new one instead, put a long random number in a file of that name."
+            )
         write_atomically(path, b"%d\n" % secrets.randbits(128), mode=0o600)
     try:
-        return int(path.read_bytes())
+        seed = int(path.read_bytes())
     except ValueError as error:
-        raise UserError(f"{path} is damaged. Restore it, or delete it for a new seed.") from error
+        raise UserError(f"{path} is damaged. Restore it: it holds one whole number.") from error
+    if book:
+        book.set_fact("graded with the secret seed", True)
+    return seed
 
 
-def stale(job: Job, submissions: Sequence[Submission], out: Path) -> list[Submission]:
-    """The submissions whose record is absent, out of date or a fault of ours."""
-    return [submission for submission in submissions if not _is_current(job, submission, out)]
+def due_students(
+    book: Gradebook, job: Job, among: Collection[str] | None = None, *, force: bool = False
+) -> list[str]:
+    """Those whose record is absent, out of date or a fault of ours."""
+    return sorted(
+        student
+        for student, (work, _, fingerprint) in kept.entries(book, job.assignment).items()
+        if work and (among is None or student in among)
+        if force or fingerprint != _fingerprint(job, work)
+    )
 
 
-def grade_into(
-    job: Job, submissions: Sequence[Submission], out: Path, pool: Pool
-) -> Iterator[Record]:
-    """Grade each submission, yielding its record once stored. The caller holds the lock."""
-    by_student = {submission.student: submission for submission in submissions}
-    fingerprints: dict[str, str] = {}
-    refused: list[Record] = []
-
-    def tasks() -> Iterator[Task]:
-        for submission in submissions:
-            fingerprints[submission.student], task = _read(job, submission)
-            if isinstance(task, Task):
-                yield task
-            else:
-                status: RecordStatus = "missing" if isinstance(task, Missing) else "unreadable"
-                refused.append(job.ungraded(submission.student, status, str(task)))
-
-    for done, record in enumerate(chain(pool(job, tasks()), refused)):
-        if not done:
-            # Grading works, so the old scores go: a run that is killed leaves none that is stale.
-            withdraw(out, by_student, job.assignment)
-        record.origin = by_student[record.student].origin
-        record.fingerprint = fingerprints.pop(record.student)
-        write_record(out, record)
+def grade_into(book: Gradebook, job: Job, due: Sequence[str], pool: Pool) -> Iterator[Record]:
+    """Grade each student's kept work, yielding its record once stored."""
+    if not due:
+        return
+    entries = kept.entries(book, job.assignment)
+    works = {student: entries[student].work or Work() for student in due}
+    # A group's file is graded once, with the numbers that its submitter was given.
+    sharing: dict[tuple[str, Work], list[str]] = {}
+    for student, work in works.items():
+        if work.files:
+            sharing.setdefault((work.submitter or student, Work(work.files)), []).append(student)
+    graded = _graded(book, job, sharing, pool) if sharing else ()
+    refused = (
+        job.ungraded(student, work.status, work.message)
+        for student, work in works.items()
+        if not work.files
+    )
+    scheme = job.course.settings.of(job.assignment).scheme
+    for done, record in enumerate(chain(graded, refused)):
+        if not done:  # only now that grading is known to work here
+            _announce_new_seed(book, job)
+            kept.begin_grading(book, job.assignment, list(due), record.max_score)
+        work = works[record.student]
+        record.origin, record.misfiled = entries[record.student].origin, work.misfiled
+        record.fingerprint = _fingerprint(job, work)
+        kept.add_result(book, record, scheme)
         yield record
 
 
-def _is_current(job: Job, submission: Submission, out: Path) -> bool:
-    try:
-        record = read_record(record_path(out, submission.student, job.assignment))
-    except (FileNotFoundError, UserError):
-        return False
-    return record.status != "grader_error" and record.fingerprint == _read(job, submission)[0]
+def _graded(
+    book: Gradebook, job: Job, sharing: dict[tuple[str, Work], list[str]], pool: Pool
+) -> Iterator[Record]:
+    """A pool's records say only whose they are, so a student's several files go in rounds."""
+    waiting = dict(sharing)
+    while waiting:
+        this_round = dict(waiting.keys())
+        tasks = (
+            Task(student, work.files[0].name, book.kept_file(work.files[0].sha256) or b"")
+            for student, work in this_round.items()
+        )
+        for record in pool(job, tasks):
+            work = this_round[record.student]
+            record.filename, record.sha256 = work.files[0].name, work.files[0].sha256
+            for student in waiting.pop((record.student, work)):
+                yield msgspec.structs.replace(record, student=student)
 
 
-def _read(job: Job, submission: Submission) -> tuple[str, Task | Missing | Unreadable]:
-    """A submission's fingerprint, and its task or else the reason that it has none."""
-    digest = hashlib.sha256(job.fingerprint + repr(submission.origin).encode())
-    try:
-        task = Task(submission.student, *submission.read())
-    except (Missing, Unreadable) as error:
-        digest.update(repr(error).encode())
-        return digest.hexdigest(), error
-    digest.update(repr(task.filename).encode())
-    digest.update(task.data)
-    return digest.hexdigest(), task
+def _announce_new_seed(book: Gradebook, job: Job) -> None:
+    name = f"seed of {job.assignment}"
+    digest = hashlib.sha256(b"seed %d" % job.seed).hexdigest()
+    if book.fact(name, str) not in (None, digest):
+        warn(f"{job.assignment} was last graded with another seed, so it is all graded again.")
+    book.set_fact(name, digest)
+
+
+def _fingerprint(job: Job, work: Work) -> str:
+    return hashlib.sha256(job.fingerprint + msgspec.json.encode(work)).hexdigest()

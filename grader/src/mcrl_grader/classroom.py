@@ -7,15 +7,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from mcrl_grader.batch import grade_into, secret_seed, stale
+from mcrl_grader.batch import due_students, grade_into, secret_seed
 from mcrl_grader.course.layout import Course
 from mcrl_grader.engine.job import Job, Pool
 from mcrl_grader.engine.pool import cores, grade_locally
 from mcrl_grader.errors import UserError
-from mcrl_grader.gradebook.folder import locked
+from mcrl_grader.gradebook.opening import open_gradebook, remember_download, require_ours
 from mcrl_grader.intake import find_submissions
 from mcrl_grader.nbcourse.folder import course_folder
 from mcrl_grader.progress import with_progress
+from mcrl_grader.receiving import receive
 from mcrl_grader.review.publishing import publish
 from mcrl_grader.review.summary import Summary
 
@@ -44,8 +45,7 @@ def grade_class(
 ) -> ClassRun:
     if out.resolve().is_relative_to(submissions.resolve()):
         raise UserError(f"{out} would be taken for a student. Put --out outside {submissions}.")
-    if out.is_file():
-        raise UserError(f"{out} is a file. Give --out a folder.")
+    require_ours(out, grading=True)
     source = course.assignment(assignment).source
     with _nbgrader_poster(submissions, course, assignment) as poster:
         if poster and roster:
@@ -66,16 +66,19 @@ def grade_class(
                 "Variants depend on the id that each student knows, which a download does not "
                 "hold. Give the gradebook or worksheet as --roster."
             )
-        with locked(out):
-            seed = secret_seed(course_folder(course.folder) or out) if seed is None else seed
+        with open_gradebook(out, course, grading=True) as book:
+            remember_download(out, submissions)
+            if seed is None:
+                seed = secret_seed(course_folder(course.folder) or out, book)
             job = Job(course, assignment, seed, trusted)
-            due = stale(job, found, out)
+            receive(book, assignment, found)
+            due = due_students(book, job, {each.student for each in found} if poster else None)
             pool = _pool(scheduler, max(1, min(jobs or cores(), len(due))))
-            records = with_progress(grade_into(job, due, out, pool), assignment, len(due))
+            records = with_progress(grade_into(book, job, due, pool), assignment, len(due))
             if poster:
                 records = poster.posting(records, due, out)
             faults = sum(record.status == "grader_error" for record in records)
-            return ClassRun(publish(out, course), len(due), faults, bool(poster))
+            return ClassRun(publish(book), len(due), faults, bool(poster))
 
 
 def _pool(scheduler: str | None, workers: int) -> Pool:

@@ -75,7 +75,10 @@ class Record(msgspec.Struct, kw_only=True):
     message: str = ""
     exercises: dict[str, ExerciseResult] = {}
     origin: Origin = Origin()
-    fingerprint: str = ""  # changes with the submission, the suite, the settings or the seed
+    filename: str = ""  # of the file that was graded
+    sha256: str = ""  # of that file, which the gradebook keeps
+    misfiled: str = ""  # why the file seems to be meant for another assignment, if it does
+    fingerprint: str = ""  # changes with the file, the suite, the settings, the seed or a library
 
     @classmethod
     def ungraded(

@@ -10,5 +10,5 @@ import typer
 
 CourseOption = Annotated[
     Path | None,
-    typer.Option(help="The course folder. Default: this folder, if it holds a course.toml."),
+    typer.Option(help="The course's folder, or `none`. Default: the course that this lies in."),
 ]

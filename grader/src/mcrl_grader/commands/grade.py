@@ -29,12 +29,11 @@ def grade(
     Given the submitted folder of an nbgrader course, it writes the gradebook too.
     """
     from mcrl_grader.classroom import grade_class
-    from mcrl_grader.gradebook.folder import course_of
-    from mcrl_grader.nbcourse.folder import course_folder
+    from mcrl_grader.gradebook.opening import course_of
     from mcrl_grader.review.summary import print_summary
 
     outcome = grade_class(
-        course_of(out, course or course_folder(submissions.absolute().parent)),
+        course_of(out, course, submissions),
         assignment,
         submissions,
         out,

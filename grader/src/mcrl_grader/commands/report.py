@@ -13,12 +13,14 @@ def report(
     course: CourseOption = None,
 ) -> None:
     """Rebuild grades.csv, the students' pages and the class report, applying marks.csv."""
-    from mcrl_grader.gradebook.folder import course_of, finished
+    from mcrl_grader.gradebook.grades import Hold
+    from mcrl_grader.gradebook.opening import open_gradebook
     from mcrl_grader.review.publishing import publish
     from mcrl_grader.review.summary import print_summary
 
-    with finished(out):
-        summary = publish(out, course_of(out, course))
+    with open_gradebook(out, course) as book:
+        summary = publish(book)
     print_summary(summary)
-    if summary.mistakes:
+    is_unfinished = any(Hold.UNFINISHED in each.holds for each in summary.assignments.values())
+    if summary.mistakes or is_unfinished:
         raise typer.Exit(1)

@@ -1,7 +1,10 @@
 """A course: its settings, and where the files of each assignment are."""
 
 import os
+import stat
 import tomllib
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -9,8 +12,11 @@ import mcrl
 import mcrl_reference
 from mcrl_grader.course.settings import SETTINGS_FILE, Settings, read_settings
 from mcrl_grader.errors import UserError, did_you_mean
+from mcrl_grader.text import squashed
 
 AUTHORED_FOLDER = "authored"
+NO_COURSE = Path("none")  # as --course, it asks for the default settings
+_FOR_DEFAULTS = f"For the default settings, give --course {NO_COURSE}."
 
 PACKAGE = Path(__file__).parents[1]
 SUITES = PACKAGE / "suites"
@@ -69,20 +75,32 @@ class Course:
     folder: Path | None = None
     settings: Settings = field(default_factory=Settings)
 
+    @staticmethod
+    def is_in(folder: Path) -> bool:
+        # Unlike a Path's methods, these take a folder that we may not enter for an empty one.
+        has_settings = os.path.isfile(folder / SETTINGS_FILE)  # noqa: PTH113
+        return has_settings or os.path.isdir(folder / AUTHORED_FOLDER)  # noqa: PTH112
+
     @classmethod
     def open(cls, folder: Path | None = None) -> "Course":
-        """The course in `folder`, or else in the working directory if that holds one."""
-        root = (folder or Path.cwd()).resolve()
-        if not (root / SETTINGS_FILE).is_file():
-            if (root / AUTHORED_FOLDER).is_dir():
-                return cls(root)
-            if folder:
-                raise UserError(f"{folder} has no {SETTINGS_FILE}. `mcrl-grader init` makes one.")
+        """The course in `folder`, or else the one that the working directory lies in."""
+        if folder is None and not (folder := enclosing_course(Path.cwd())):
+            refuse_course_below(Path.cwd())
+        if folder is None or (folder == NO_COURSE and not cls.is_in(folder)):
             return cls()
+        root = folder.resolve()
+        if not cls.is_in(root):
+            raise UserError(f"{folder} has no {SETTINGS_FILE}. `mcrl-grader init` makes one.")
+        if not (root / SETTINGS_FILE).is_file():
+            return cls(root)
         course = cls(root, read_settings(root / SETTINGS_FILE))
         for name in course.settings.assignments:
             course.assignment(name)
         return course
+
+    @property
+    def description(self) -> str:
+        return f"Course: {self.folder or 'none, so the default settings apply'}"
 
     @property
     def assignments(self) -> dict[str, Assignment]:
@@ -104,3 +122,53 @@ class Course:
         if name not in known:
             raise UserError(f"There is no assignment {name!r}. {did_you_mean(name, known)}")
         return known[name]
+
+
+def enclosing_course(start: Path, downloads: Sequence[Path] = ()) -> Path | None:
+    """The course's folder at or above `start`. One within `downloads` is a student's.
+
+    A course's suites are trusted code, so one that a student may have sent is never taken.
+    """
+    found = [
+        folder
+        for folder in (start, *start.parents)
+        if Course.is_in(folder) and not any(each in folder.parents for each in downloads)
+    ]
+    if len(found) > 1:
+        raise UserError(
+            f"There is a course in {found[0]} and another in {found[1]}. Give --course."
+        )
+    if found and (found[0] in downloads or _may_be_a_students(found[0])):
+        raise UserError(
+            f"The course in {found[0]} was not read, because it may have come from a student. If "
+            f"it is yours, give it as --course. {_FOR_DEFAULTS}"
+        )
+    return found[0] if found else None
+
+
+def refuse_course_below(start: Path, downloads: Sequence[Path] = ()) -> None:
+    """Ask, rather than use the defaults just above the course that was probably meant."""
+    if any(start.is_relative_to(each) for each in downloads):
+        return
+    with suppress(PermissionError):
+        for folder in sorted(start.iterdir()):
+            if folder not in downloads and Course.is_in(folder) and not _may_be_a_students(folder):
+                raise UserError(
+                    f"There is a course in {folder}, but this is being run outside it. Give it as "
+                    f"--course. {_FOR_DEFAULTS}"
+                )
+
+
+def _may_be_a_students(folder: Path) -> bool:
+    """Whether it holds work as students hand it in, or anyone could have put the course there."""
+    names = [*BUILT_IN, *(path.name for path in folder.glob(f"{AUTHORED_FOLDER}/*"))]
+    stems = set(map(squashed, names))
+    if any(
+        path.suffix.lower() in (".py", ".ipynb") and squashed(path.stem.partition(" (")[0]) in stems
+        for path in folder.iterdir()
+    ):
+        return True
+    if not folder.stat().st_mode & stat.S_IWOTH or not hasattr(os, "getuid"):
+        return False
+    parts = (folder / SETTINGS_FILE, folder / AUTHORED_FOLDER)
+    return any(part.exists() and part.lstat().st_uid != os.getuid() for part in parts)

@@ -1,12 +1,14 @@
 """`course.toml`: the one file of course settings."""
 
 import tomllib
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta
 
+from mcrl_grader.course.dates import read_deadline, zone_named
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_text
 
@@ -33,16 +35,26 @@ class Variants(msgspec.Struct, frozen=True):
 
 class Late(msgspec.Struct, frozen=True):
     percent_per_day: Annotated[float, Meta(ge=0, le=100)] = 0
+    grace_minutes: Annotated[float, Meta(ge=0, le=1e6)] = 0
+    slip_days: Annotated[int, Meta(ge=0, le=1000)] = 0  # free days for each student, in all
 
 
 class AssignmentSettings(msgspec.Struct, frozen=True):
     skip: tuple[str, ...] = ()
     points: dict[str, Annotated[float, Meta(ge=0, le=1e6)]] = {}
+    due: datetime | None = None  # with its offset from UTC, once the file has been read
+    groups: str = ""  # a file, relative to the course's folder
+
+    @property
+    def scheme(self) -> str:
+        """The part of these settings that decides a record."""
+        return repr((sorted(self.skip), sorted((k, float(v)) for k, v in self.points.items())))
 
 
 class Settings(msgspec.Struct, frozen=True):
     feedback: Feedback = "full"
     extra_imports: tuple[str, ...] = ()
+    time_zone: str = ""
     limits: Limits = Limits()
     variants: Variants = Variants()
     late: Late = Late()
@@ -50,6 +62,10 @@ class Settings(msgspec.Struct, frozen=True):
 
     def of(self, assignment: str) -> AssignmentSettings:
         return self.assignments.get(assignment, AssignmentSettings())
+
+    @property
+    def zone(self) -> tzinfo | None:
+        return zone_named(self.time_zone) if self.time_zone else None
 
 
 def read_settings(path: Path) -> Settings:
@@ -59,9 +75,21 @@ def read_settings(path: Path) -> Settings:
         level = table["feedback"] = str(table.get("feedback", Settings().feedback)).lower()
         if level not in get_args(Feedback):
             raise ValueError(f"feedback is {level!r}. {did_you_mean(level, get_args(Feedback))}")
+        _read_dates(table)
         return msgspec.convert(table, Settings)
     except (ValueError, msgspec.ValidationError) as error:
         raise UserError(f"{path}: {str(error).replace('`$.', '`')}") from error
+
+
+def _read_dates(table: dict[str, Any]) -> None:
+    zone = zone_named(str(table["time_zone"])) if table.get("time_zone") else None
+    assignments = table.get("assignments")
+    for name, own in assignments.items() if isinstance(assignments, dict) else ():
+        if isinstance(own, dict) and "due" in own:
+            try:
+                own["due"] = read_deadline(str(own["due"]), zone)
+            except ValueError as error:
+                raise ValueError(f"assignments.{name}.due: {error}") from error
 
 
 def _refuse_unknown_keys(table: Any, shape: msgspec.inspect.Type, where: str) -> None:

@@ -1,9 +1,11 @@
 """The unit of work that every pool runs, on this machine or another."""
 
 import hashlib
+import platform
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from mcrl_grader.course.layout import (
@@ -20,6 +22,8 @@ from mcrl_grader.records import Record, RecordStatus
 
 if TYPE_CHECKING:
     from mcrl_grader.engine.grader import Grader
+
+_LIBRARIES = ("gymnasium", "hypothesis", "mpmath", "numpy", "scipy", "sympy")
 
 
 class Task(NamedTuple):
@@ -43,10 +47,10 @@ class Job:
         return Grader(self.course, self.assignment, self.seed, trusted=self.trusted)
 
     def ungraded(self, student: str, status: RecordStatus, message: str) -> Record:
-        return Record.ungraded(student, self.assignment, self._max_score, status, message)
+        return Record.ungraded(student, self.assignment, self.max_score, status, message)
 
     @cached_property
-    def _max_score(self) -> float:
+    def max_score(self) -> float:
         from mcrl_grader.engine.suite import load_suite
 
         return load_suite(self.course, self.assignment).max_score
@@ -58,10 +62,10 @@ class Job:
             settings.limits,
             settings.variants,
             settings.extra_imports,
-            settings.of(self.assignment),
+            settings.of(self.assignment).scheme,
         )
-        version = suite_version(self.course.assignment(self.assignment))
-        return hashlib.sha256(repr((version, self.seed, deciding)).encode()).digest()
+        suite = suite_version(self.course.assignment(self.assignment))
+        return hashlib.sha256(repr((suite, self.seed, deciding)).encode()).digest()
 
 
 class Pool(Protocol):
@@ -70,10 +74,15 @@ class Pool(Protocol):
 
 
 def suite_version(assignment: Assignment) -> str:
-    """A digest of all the code that grades this assignment."""
+    """A digest of all the code that grades this assignment, with Python's and the libraries'."""
     folders = (KIT, REFERENCE, PACKAGE, assignment.folder)
     # A wheel has copies of what a checkout keeps elsewhere, and both must get one version.
     copies = (SOLUTIONS, KIT_PROJECT.parent)
     files = {path for folder in folders for path in files_in(folder) if path.parent not in copies}
     digests = sorted(hashlib.sha256(p.read_bytes()).digest() for p in (*files, assignment.source))
-    return hashlib.sha256(b"".join(digests)).hexdigest()
+    return hashlib.sha256(b"".join(digests) + repr(library_versions()).encode()).hexdigest()
+
+
+def library_versions() -> dict[str, str]:
+    """The versions of what a verdict depends on besides our own code."""
+    return {"python": platform.python_version()} | {name: version(name) for name in _LIBRARIES}

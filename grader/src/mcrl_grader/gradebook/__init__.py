@@ -1,1 +1,1 @@
-"""A results folder: the instructor's decisions, and the one rule for a final grade."""
+"""A results folder's memory: the work, its results, the decisions, and the final grades."""

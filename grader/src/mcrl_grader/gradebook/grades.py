@@ -1,131 +1,239 @@
-"""A grade: a record with the instructor's marks and the late penalty applied to a copy."""
+"""The one rule for a final grade: a record, with the decisions that fit it, less its penalty."""
 
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
+from enum import StrEnum
 
 import msgspec
+from msgspec.structs import replace
 
-from mcrl_grader.course.settings import Late
-from mcrl_grader.errors import UserError, did_you_mean
-from mcrl_grader.gradebook.marks import Entry, Marks, answer_id
-from mcrl_grader.records import ExerciseResult, Record, read_records
-from mcrl_grader.sheets import number_text
-from mcrl_grader.text import squashed
-
-WHOLE = ""  # in place of an exercise's name: the whole assignment
-_ROUNDING = 0.005  # of points as they are shown
-_NOT_GRADED = {"missing": "Missing", "unreadable": "Unreadable", "grader_error": "Grader error"}
+from mcrl_grader.course.settings import Settings
+from mcrl_grader.gradebook import lateness
+from mcrl_grader.gradebook.decisions import ROUNDING, WHOLE, Decision, Kind
+from mcrl_grader.records import ExerciseResult, Record
 
 
-class Grade(msgspec.Struct):
-    record: Record
+class Hold(StrEnum):
+    """Why a grade is not final. Where several hold, the first of these is given."""
+
+    NONE = ""
+    UNFINISHED = "Grading did not finish"
+    MISSING = "Missing"
+    UNREADABLE = "Unreadable"
+    GRADER_ERROR = "Grader error"
+    MISTAKE = "Mistake in marks.csv"
+    OUTDATED = "Graded with other points"
+    MISFILED = "Looks like another assignment"
+    DRAFT = "Draft, never handed in"
+    CHANGED = "Changed since it was marked"
+    AWAITING = "Awaiting review"
+    UNREAD_STATUS = "Status in the LMS not understood"
+    LATE = "Late, with no days entered"
+    SLIP_DAYS = "Slip days await an earlier assignment"
+
+
+_PRECEDENCE = list(Hold)
+_NOT_GRADED = {
+    "missing": Hold.MISSING,
+    "unreadable": Hold.UNREADABLE,
+    "grader_error": Hold.GRADER_ERROR,
+}
+
+
+class Grade(msgspec.Struct, omit_defaults=True):
+    record: Record  # a copy, with the decisions and the penalty applied
+    holds: list[Hold] = []
     comments: dict[str, str] = {}
-    marked: set[str] = set()
-    overridden: set[str] = set()
-    changed: set[str] = set()  # answers that differ from the ones that were marked
-    days_late: float | None = None
+    marked: list[str] = []
+    overridden: list[str] = []
+    given: list[str] = []  # exercises whose points everyone has
+    days_late: float | None = None  # those that cost points
+    slip_days: float = 0  # spent on this assignment
     penalty: float = 0
-    needs_days: bool = False
-    mistakes: list[str] = []
-    in_doubt: bool = False  # marks.csv has a mistake that could bear on this grade
+    adjustment: float = 0
+    applied: list[Decision] = []
+    stale: list[Decision] = []  # made for other work or other points, so they hold the grade
 
     @property
-    def hold(self) -> str:
-        """Why this grade is not final, if it is not."""
-        if self.record.score is None:
-            return _NOT_GRADED[self.record.status]
-        if self.in_doubt:
-            return "Mistake in marks.csv"
-        if self.record.pending:
-            return "Changed since it was marked" if self.changed else "Awaiting review"
-        return "Late, with no days entered" if self.needs_days else ""
+    def hold(self) -> Hold:
+        return min(self.holds, key=_PRECEDENCE.index, default=Hold.NONE)
+
+    @property
+    def final_score(self) -> float | None:
+        return None if self.holds else self.record.score
+
+    @property
+    def changed(self) -> set[str]:
+        return {decision.exercise for decision in self.stale}
 
     @property
     def awaiting(self) -> dict[str, ExerciseResult]:
         exercises = self.record.exercises if self.record.pending else {}
         return {name: exercise for name, exercise in exercises.items() if exercise.pending}
 
+    @property
+    def needs_days(self) -> bool:
+        return Hold.LATE in self.holds or Hold.UNREAD_STATUS in self.holds
 
-def read_grades(out: Path, marks: Marks, late: Late, assignment: str = "*") -> Iterator[Grade]:
-    return (_grade(record, marks, late) for record in read_records(out, assignment))
 
-
-def _grade(record: Record, marks: Marks, late: Late) -> Grade:
-    grade = Grade(record)
-    for entry in marks.of(record):
-        try:
-            if entry.exercise:
-                _apply_to_exercise(grade, entry)
-            else:
-                _apply_to_whole(grade, entry)
-        except UserError as error:
-            grade.mistakes.append(f"{entry.where}: {error}")
-    grade.in_doubt = bool(marks.mistakes or grade.mistakes)
-    if record.score is None or WHOLE in grade.overridden:
+def final_grade(
+    record: Record,
+    settings: Settings,
+    decisions: Sequence[Decision] = (),
+    item_points: Mapping[int, float] | None = None,
+    slip_days_left: float = 0,
+) -> Grade:
+    """`decisions` are the student's, their group's and the class's, oldest first."""
+    record = without_dropped(record, decisions)
+    grade = Grade(replace(record, exercises=dict(record.exercises)))
+    _add_comments(grade, record, decisions)
+    override = _standing(_about(decisions, Kind.OVERRIDE), record)
+    is_overridden = override is not None and override.fits(record)
+    for name in record.exercises if decisions else ():
+        _decide_exercise(grade, record, name, decisions, item_points or {})
+    if override and is_overridden:
+        grade.stale.clear()
+        grade.applied.append(override)
+        grade.overridden.append(WHOLE)
+        grade.record.score, grade.record.pending = min(override.value, record.max_score), 0
+        decisions = [decision for decision in decisions if decision.id > override.id]
+    elif record.score is None:
+        grade.holds.append(_NOT_GRADED[record.status])
         return grade
-    if grade.marked or grade.overridden:
-        record.score = sum(exercise.score for exercise in record.exercises.values())
-        record.pending = sum(exercise.pending for exercise in record.exercises.values())
-    grade.changed &= grade.awaiting.keys()
-    grade.needs_days = record.origin.late and late.percent_per_day > 0 and grade.days_late is None
-    share = (grade.days_late or 0) * late.percent_per_day / 100
-    grade.penalty = min(record.score, share * record.max_score)
-    record.score -= grade.penalty
+    else:
+        grade.stale += [override] if override else []
+        if grade.applied:
+            results = grade.record.exercises.values()
+            grade.record.score = sum(result.score for result in results)
+            grade.record.pending = sum(result.pending for result in results)
+        _hold_if_doubtful(grade, record, decisions)
+        _charge_lateness(grade, record, settings, decisions, slip_days_left)
+    _adjust(grade, record, decisions)
+    grade.holds += [Hold.CHANGED] * bool(grade.stale) + [Hold.AWAITING] * bool(grade.record.pending)
     return grade
 
 
-def _apply_to_whole(grade: Grade, entry: Entry) -> None:
-    record = grade.record
-    if entry.days_late is not None:
-        if grade.days_late is not None:
-            raise UserError("an earlier row already gives the days late.")
-        grade.days_late = entry.days_late
-    if entry.override is not None:
-        if WHOLE in grade.overridden:
-            raise UserError("an earlier row already overrides this total.")
-        record.score, record.pending = _within(entry.override, record.max_score), 0
-        grade.overridden.add(WHOLE)
-    _comment(grade, WHOLE, entry)
+def without_dropped(record: Record, decisions: Iterable[Decision]) -> Record:
+    """The record as if the exercises that were dropped had never been set."""
+    dropped = {each.exercise: each.out_of or 0 for each in decisions if each.kind == Kind.DROP}
+    if not dropped:
+        return record
+    if record.score is None:
+        return replace(record, max_score=max(0, round(record.max_score - sum(dropped.values()), 6)))
+    kept = {name: result for name, result in record.exercises.items() if name not in dropped}
+    return replace(
+        record,
+        exercises=kept,
+        score=round(sum(result.score for result in kept.values()), 6),
+        max_score=round(sum(result.max_score for result in kept.values()), 6),
+        pending=round(sum(result.pending for result in kept.values()), 6),
+    )
 
 
-def _apply_to_exercise(grade: Grade, entry: Entry) -> None:
-    exercises = grade.record.exercises
-    if grade.record.status != "graded":
-        if entry.answer_id:
-            return  # the answer that was marked has been replaced by something ungraded
-        raise UserError("this submission has no graded exercises. Override its total instead.")
-    name = next((name for name in exercises if squashed(name) == squashed(entry.exercise)), None)
-    if name is None:
-        hint = did_you_mean(entry.exercise, exercises)
-        raise UserError(f"there is no exercise {entry.exercise!r}. {hint}")
-    exercise = exercises[name]
-    if entry.answer_id and entry.answer_id != answer_id(exercise):
-        grade.changed.add(name)
+def _about(decisions: Iterable[Decision], kind: Kind, exercise: str = WHOLE) -> list[Decision]:
+    return [each for each in decisions if each.kind == kind and each.exercise == exercise]
+
+
+def _standing(decisions: Sequence[Decision], record: Record) -> Decision | None:
+    """The latest one made for this work; failing that the latest of all, which is stale."""
+    fitting = [decision for decision in decisions if decision.fits(record)]
+    return (fitting or decisions)[-1] if decisions else None
+
+
+def _add_comments(grade: Grade, record: Record, decisions: Sequence[Decision]) -> None:
+    """The latest comment stands, but those in several rows of marks.csv are shown together."""
+    previous: dict[str, Decision] = {}
+    for comment in decisions:
+        if comment.kind == Kind.COMMENT and comment.fits(record):
+            name = comment.exercise
+            joins = comment.row and name in previous and previous[name].row
+            grade.comments[name] = (
+                f"{grade.comments[name]}\n{comment.text}" if joins else comment.text
+            )
+            previous[name] = comment
+    grade.comments = {name: text for name, text in grade.comments.items() if text}
+
+
+def _decide_exercise(
+    grade: Grade,
+    record: Record,
+    name: str,
+    decisions: Sequence[Decision],
+    item_points: Mapping[int, float],
+) -> None:
+    result = record.exercises[name]
+    # A mark lapses if nothing awaits one any more, as when the new answer is marked automatically.
+    kinds = (Kind.MARK, Kind.OVERRIDE) if result.pending else (Kind.OVERRIDE,)
+    rivals = [each for kind in kinds if (each := _standing(_about(decisions, kind, name), record))]
+    candidates = _about(decisions, Kind.FULL_MARKS, name) or rivals
+    if not candidates:
         return
-    if entry.mark is not None or entry.override is not None:
-        if name in grade.marked | grade.overridden:
-            raise UserError(f"an earlier row already gives points for {name}.")
-        if entry.override is not None:
-            exercise.score = _within(entry.override, exercise.max_score)
-            grade.overridden.add(name)
-        elif exercise.pending:
-            exercise.score += _within(entry.mark or 0, exercise.pending)
-            grade.marked.add(name)
-        else:
-            raise UserError(f"{name} awaits no mark. To change its points, use 'override'.")
-        exercise.pending = 0
-        exercise.status = "passed" if exercise.score >= exercise.max_score - _ROUNDING else "failed"
-        exercise.checks = [check for check in exercise.checks if check.status != "needs_review"]
-        exercise.message = ""
-    _comment(grade, name, entry)
+    decision = max(candidates, key=lambda each: each.id)
+    if decision.kind == Kind.FULL_MARKS:
+        score, names = result.max_score, grade.given
+    elif not decision.fits(record):
+        grade.stale.append(decision)
+        return
+    elif decision.kind == Kind.OVERRIDE:
+        score, names = min(decision.value, result.max_score), grade.overridden
+    else:
+        mark = decision.value + sum(item_points.get(item, 0) for item in decision.items)
+        score, names = result.score + min(max(mark, 0), result.pending), grade.marked
+    names.append(name)
+    grade.applied.append(decision)
+    grade.record.exercises[name] = replace(
+        result,
+        status="passed" if score >= result.max_score - ROUNDING else "failed",
+        score=score,
+        pending=0,
+        checks=[check for check in result.checks if check.status != "needs_review"],
+        message="",
+    )
 
 
-def _comment(grade: Grade, name: str, entry: Entry) -> None:
-    if entry.comment:
-        grade.comments[name] = f"{grade.comments.get(name, '')}\n{entry.comment}".lstrip()
+def _hold_if_doubtful(grade: Grade, record: Record, decisions: Sequence[Decision]) -> None:
+    accepted = [each for each in _about(decisions, Kind.ACCEPT) if each.fits(record)]
+    grade.applied += accepted[-1:]
+    if accepted:
+        return
+    grade.holds += [Hold.MISFILED] * bool(record.misfiled) + [Hold.DRAFT] * record.origin.draft
+    has_days = any(each.fits(record) for each in _about(decisions, Kind.DAYS_LATE))
+    grade.holds += [Hold.UNREAD_STATUS] * bool(record.origin.unread_status and not has_days)
 
 
-def _within(points: float, most: float) -> float:
-    if points > most + _ROUNDING:
-        raise UserError(f"{number_text(points)} is more than the {number_text(most)} on offer.")
-    return min(points, most)
+def _charge_lateness(
+    grade: Grade,
+    record: Record,
+    settings: Settings,
+    decisions: Sequence[Decision],
+    slip_days_left: float,
+) -> None:
+    typed = _standing(_about(decisions, Kind.DAYS_LATE), record)
+    extension = _standing(_about(decisions, Kind.EXTENSION), record)
+    is_stale = typed is not None and not typed.fits(record)
+    typed_days = typed.value if typed and not is_stale else None
+    days = lateness.days_late(record.origin, settings, record.assignment, extension, typed_days)
+    if not settings.late.percent_per_day:
+        grade.days_late = days or None
+        return
+    if typed and is_stale:
+        grade.stale.append(typed)
+    if days is None or is_stale:
+        grade.holds.append(Hold.LATE)
+        return
+    grade.applied += filter(None, (extension, typed))
+    grade.slip_days = min(days, slip_days_left)
+    grade.days_late = days - grade.slip_days
+    score = grade.record.score or 0
+    grade.penalty = lateness.penalty(grade.days_late, score, record.max_score, settings.late)
+    grade.record.score = score - grade.penalty
+
+
+def _adjust(grade: Grade, record: Record, decisions: Sequence[Decision]) -> None:
+    for decision in decisions:
+        if decision.kind == Kind.ADJUSTMENT:
+            if decision.fits(record):
+                grade.applied.append(decision)
+                grade.adjustment += decision.value
+            else:
+                grade.stale.append(decision)
+    grade.record.score = round(max(0, (grade.record.score or 0) + grade.adjustment), 9)

@@ -1,102 +1,153 @@
-"""`marks.csv`: the instructor's marks, comments, overrides and days late."""
+"""`marks.csv` as a spreadsheet: reading what was typed, and appending rows to fill in."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from mcrl_grader.errors import UserError, did_you_mean
-from mcrl_grader.gradebook.folder import MARKS
-from mcrl_grader.records import ExerciseResult, Record
-from mcrl_grader.sheets import BOM, Row, Sheet, csv_text, read_sheet
+from mcrl_grader.gradebook.decisions import Kind
+from mcrl_grader.sheets import BOM, NUMBER, KnownIds, Row, Sheet, csv_text, read_sheet
 from mcrl_grader.text import folded, squashed
 
 COLUMNS = (
     "student", "assignment", "exercise", "out_of", "mark", "comment",
     "override", "days_late", "answer_id",
 )  # fmt: skip
+_NUMBERS = (Kind.MARK, Kind.OVERRIDE, Kind.DAYS_LATE)  # each is a column's name
 
 
-@dataclass(frozen=True, slots=True)
-class Entry:
-    """A row that the instructor has filled in. With no exercise it is about the assignment."""
+class Cell(NamedTuple):
+    """One thing that was typed. With no exercise it is about the whole assignment."""
 
     where: str
+    student: str
+    assignment: str
     exercise: str
-    mark: float | None
-    comment: str
-    override: float | None
-    days_late: float | None
+    kind: Kind
+    value: float
+    text: str
+    out_of: float | None
     answer_id: str
+
+
+class Blank(NamedTuple):
+    """A row to fill in."""
+
+    student: str
+    assignment: str
+    exercise: str = ""
+    out_of: str = ""
+    answer_id: str = ""
 
 
 @dataclass
 class Marks:
     path: Path
     sheet: Sheet | None = None
-    entries: dict[tuple[str, str], list[Entry]] = field(default_factory=lambda: defaultdict(list))
-    listed: set[tuple[str, ...]] = field(default_factory=set)
-    # Rows that could not be read. Any grade might depend on them.
-    mistakes: list[str] = field(default_factory=list)
+    cells: list[Cell] = field(default_factory=list)
+    # The out_of and answer_id of rows with no number yet, by student, assignment and exercise.
+    blanks: dict[tuple[str, str, str], list[tuple[float | None, str]]] = field(
+        default_factory=lambda: defaultdict(list)
+    )
+    mistakes: list[str] = field(default_factory=list)  # any grade might depend on these rows
 
-    def of(self, record: Record) -> list[Entry]:
-        return self.entries.get((folded(record.student), folded(record.assignment)), [])
+    def add_blanks(self, blanks: Iterable[Blank]) -> None:
+        """Append those that are not there yet."""
+        if not self.mistakes:
+            self.append(blank._asdict() for blank in blanks if not self._has(blank))
 
-    def add_blank_rows(self, rows: Iterable[Sequence[str]]) -> None:
-        """Append those of the rows, in COLUMNS' order, that are not there yet."""
-        if self.mistakes:
-            return
-        new = [row for row in rows if not self._is_listed(row)]
+    def append(self, rows: Iterable[Mapping[str, str]]) -> None:
+        cells = [{squashed(name): text for name, text in row.items()} for row in rows]
         if not self.sheet:
-            text = BOM + csv_text([COLUMNS, *new])  # the mark keeps Excel saving it as UTF-8
-        elif new and self.sheet.column("exercise") is not None:
-            names = [squashed(cell) for cell in self.sheet.header.cells]
-            cells = (dict(zip(map(squashed, COLUMNS), row, strict=True)) for row in new)
+            # The byte order mark keeps Excel saving it as UTF-8.
+            headings, delimiter, text = list(COLUMNS), ",", BOM + csv_text([COLUMNS])
+        elif cells and self.sheet.column("exercise") is not None:
+            headings, delimiter = self.sheet.header.cells, self.sheet.delimiter
             text = "" if self.sheet.all_rows[-1].text.endswith(("\n", "\r")) else "\r\n"
-            ordered = ([row.get(name, "") for name in names] for row in cells)
-            text += csv_text(ordered, self.sheet.delimiter)
         else:
             return
+        names = list(map(squashed, headings))
+        text += csv_text(([row.get(name, "") for name in names] for row in cells), delimiter)
         with self.path.open("ab") as file:
             file.write(text.encode())
 
-    def _is_listed(self, row: Sequence[str]) -> bool:
-        key = tuple(map(folded, row[:3]))
-        return (*key, row[-1]) in self.listed or (*key, "") in self.listed
+    def _has(self, blank: Blank) -> bool:
+        listed = self.blanks.get((blank.student, blank.assignment, squashed(blank.exercise)), ())
+        return any(
+            answer in ("", blank.answer_id)
+            and (not blank.out_of or most in (None, float(blank.out_of)))
+            for most, answer in listed
+        )
 
 
-def answer_id(exercise: ExerciseResult) -> str:
-    """Ties a mark to the answer that was read. The letter stops it being taken for a number."""
-    return "v" + sha256(" ".join(exercise.answer.split()).encode()).hexdigest()[:8]
+class _Class:
+    """Finds the student and the assignment that a row names."""
+
+    def __init__(self, students: Mapping[str, Sequence[str]], former: Mapping[str, str]) -> None:
+        self._students, self._former = students, former
+        self._assignments = {folded(name): name for name in students}
+        self._ids: dict[str, KnownIds] = {}
+
+    def find(self, student: str, assignment: str, where: str) -> tuple[str, str]:
+        name = self._assignments.get(folded(assignment))
+        if not name:
+            hint = did_you_mean(assignment, self._students)
+            raise UserError(f"{where}: no assignment {assignment!r} has been graded here. {hint}")
+        if name not in self._ids:
+            present = set(self._students[name])
+            renamed = (former for former, now in self._former.items() if now in present)
+            self._ids[name] = KnownIds(present.union(renamed))
+        found = self._ids[name].find(student, where)
+        if found is None:
+            raise _Unknown(where, student, name, self._students[name])
+        is_former = found in self._former and found not in self._students[name]
+        return self._former[found] if is_former else found, name
 
 
-def read_marks(out: Path) -> Marks:
-    marks = Marks(out / MARKS)
-    if not marks.path.exists() or not marks.path.stat().st_size:
+class _Unknown(UserError):
+    def __str__(self) -> str:  # only for a row that is filled in, since the search is slow
+        where, student, assignment, known = self.args
+        nearest = get_close_matches(folded(student), known, n=1)
+        hint = f"Did you mean {nearest[0]!r}?" if nearest else "The ids are in grades.csv."
+        return f"{where}: there is no student {student!r} in {assignment}. {hint}"
+
+
+def read_marks(
+    path: Path, students: Mapping[str, Sequence[str]], former_ids: Mapping[str, str]
+) -> Marks:
+    """`students` are by assignment. `former_ids` gives the id that replaced each."""
+    marks = Marks(path)
+    if not path.exists() or not path.stat().st_size:
         return marks
     try:
         expected = "the columns 'student' and 'assignment'"
-        marks.sheet = sheet = read_sheet(marks.path, {"student", "assignment"}.issubset, expected)
+        marks.sheet = sheet = read_sheet(path, {"student", "assignment"}.issubset, expected)
         columns = _columns(sheet)
     except UserError as error:
         marks.mistakes.append(str(error))
         return marks
-    known: dict[str, set[str]] = defaultdict(set)
-    for path in out.glob("*/*.json"):
-        known[folded(path.stem)].add(folded(path.parent.name))
+    known = _Class(students, former_ids)
     for row in sheet.rows:
-        student, assignment, exercise = (row[columns[name]] for name in COLUMNS[:3])
-        key = folded(student), folded(assignment)
-        marks.listed.add((*key, folded(exercise), folded(row[columns["answer_id"]])))
+        typed = {name: row[column] for name, column in columns.items()}
+        has_number = any(typed[kind] for kind in _NUMBERS)
         try:
             sheet.require_fit(row)
-            if any(row[columns[name]] for name in ("mark", "comment", "override", "days_late")):
-                _require_record(known, student, assignment, sheet.where(row))
-                marks.entries[key].append(_entry(sheet, row, columns))
         except UserError as error:
             marks.mistakes.append(str(error))
+            continue
+        try:
+            key = known.find(typed["student"], typed["assignment"], sheet.where(row))
+            marks.cells += list(_cells(sheet, row, columns, *key))
+        except UserError as error:
+            if has_number or typed["comment"]:
+                marks.mistakes.append(str(error))
+            continue
+        if not has_number:
+            about = _out_of(typed["out_of"]), folded(typed["answer_id"])
+            marks.blanks[*key, squashed(typed["exercise"])].append(about)
     return marks
 
 
@@ -109,28 +160,27 @@ def _columns(sheet: Sheet) -> dict[str, int | None]:
     return {name: sheet.column(name) for name in COLUMNS}
 
 
-def _require_record(known: dict[str, set[str]], student: str, assignment: str, where: str) -> None:
-    if folded(assignment) not in known:
-        hint = did_you_mean(assignment, known)
-        raise UserError(f"{where}: no assignment {assignment!r} has been graded here. {hint}")
-    students = known[folded(assignment)]
-    if folded(student) not in students:
-        nearest = get_close_matches(folded(student), students, n=1)
-        hint = did_you_mean(student, nearest) if nearest else "The ids are in grades.csv."
-        raise UserError(f"{where}: there is no student {student!r} in {assignment}. {hint}")
-
-
-def _entry(sheet: Sheet, row: Row, columns: dict[str, int | None]) -> Entry:
+def _cells(
+    sheet: Sheet, row: Row, columns: dict[str, int | None], student: str, assignment: str
+) -> Iterator[Cell]:
     where, exercise, comment = sheet.where(row), row[columns["exercise"]], row[columns["comment"]]
-    mark, override, days = (
-        sheet.number(row, columns[n]) for n in ("mark", "override", "days_late")
-    )
-    if any(number is not None and number < 0 for number in (mark, override, days)):
+    read = ((kind, sheet.number(row, columns[kind])) for kind in _NUMBERS)
+    numbers = {kind: number for kind, number in read if number is not None}
+    if any(number < 0 for number in numbers.values()):
         raise UserError(f"{where}: marks and days cannot be negative.")
     if comment.isdigit():
         raise UserError(f"{where}: the comment is a number. Did a decimal comma split the mark?")
-    if mark is not None and not exercise:
+    if Kind.MARK in numbers and not exercise:
         raise UserError(f"{where}: a mark needs an exercise. For the total, use 'override'.")
-    if days is not None and (exercise or override is not None):
+    if Kind.DAYS_LATE in numbers and (exercise or Kind.OVERRIDE in numbers):
         raise UserError(f"{where}: days_late goes on a row with no exercise and no override.")
-    return Entry(where, exercise, mark, comment, override, days, folded(row[columns["answer_id"]]))
+    answer = folded(row[columns["answer_id"]]) if exercise else ""
+    for kind, number in numbers.items():
+        out_of = _out_of(row[columns["out_of"]]) if kind == Kind.MARK else None
+        yield Cell(where, student, assignment, exercise, kind, number, "", out_of, answer)
+    if comment:
+        yield Cell(where, student, assignment, exercise, Kind.COMMENT, 0, comment, None, answer)
+
+
+def _out_of(text: str) -> float | None:
+    return float(text.replace(",", ".")) if NUMBER.fullmatch(text) else None

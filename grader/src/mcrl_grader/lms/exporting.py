@@ -2,12 +2,11 @@
 
 from pathlib import Path
 
-from mcrl_grader.course.settings import Late
-from mcrl_grader.errors import UserError, did_you_mean
+from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.gradebook.folder import MARKS, course_of, finished
-from mcrl_grader.gradebook.grades import read_grades
-from mcrl_grader.gradebook.marks import read_marks
+from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.folder import MARKS
+from mcrl_grader.gradebook.opening import open_gradebook
 from mcrl_grader.lms.filling import Result, fill, grade_column
 from mcrl_grader.lms.roster import read_roster
 from mcrl_grader.text import one_line, print_lines
@@ -26,9 +25,8 @@ def export_grades(
     if out.resolve() == (graded / MARKS).resolve():
         raise UserError(f"{out} holds your marks. Choose another --out.")
     roster = read_roster(into)
-    with finished(graded):
-        course = course_of(graded, course_folder)
-        results = _results(graded, assignment, course.settings.late)
+    with open_gradebook(graded, course_folder) as book:
+        course, results = book.course, _results(book, assignment)
     index = grade_column(roster, assignment, course.assignments, column)
     filled = fill(roster, index, results, scale=scale)
     write_atomically(out, roster.sheet.encode())
@@ -44,19 +42,9 @@ def export_grades(
     print_lines(lines)
 
 
-def _results(graded: Path, assignment: str, late: Late) -> list[Result]:
-    known = sorted({path.stem for path in graded.glob("*/*.json")})
-    if assignment not in known:
-        hint = did_you_mean(assignment, known)
-        raise UserError(f"{graded} holds no results for {assignment!r}. {hint}")
-    marks = read_marks(graded)
-    mistakes, results = list(marks.mistakes), []
-    for grade in read_grades(graded, marks, late, assignment):
-        record = grade.record
-        mistakes += grade.mistakes
-        results.append(
-            Result(record.student, record.origin, record.score, record.max_score, grade.hold)
-        )
-    if mistakes:
+def _results(book: Gradebook, assignment: str) -> list[Result]:
+    book.require_finished(assignment)
+    if mistakes := book.mistakes():
         raise UserError("\n".join(["Nothing was exported.", *map(one_line, mistakes)]))
-    return results
+    graded = ((grade.record, grade.hold) for grade in book.grades(assignment))
+    return [Result(r.student, r.origin, r.score, r.max_score, hold) for r, hold in graded]

@@ -47,16 +47,23 @@ class Autograde(converters.Autograde):
 
     def _grade(self, name: str) -> int:
         """Returns the number of grader errors."""
-        from mcrl_grader.batch import grade_into, secret_seed, stale
+        from mcrl_grader.batch import due_students, grade_into, secret_seed
         from mcrl_grader.engine.job import Job
+        from mcrl_grader.gradebook.opening import open_gradebook
         from mcrl_grader.nbcourse.posting import open_poster
+        from mcrl_grader.receiving import receive
 
         root, faults = Path(self.coursedir.root), 0
         course = Course.open(root)
-        with open_poster(self, course, name) as poster:
-            job, out = Job(course, name, secret_seed(root)), poster.records
-            due = poster.submissions if self.force else stale(job, poster.submissions, out)
-            for record in poster.posting(grade_into(job, due, out, _grade_here), due, out):
+        with (
+            open_poster(self, course, name) as poster,
+            open_gradebook(poster.records, course, grading=True) as book,
+        ):
+            job = Job(course, name, secret_seed(root, book))
+            receive(book, name, poster.submissions)
+            chosen = {submission.student for submission in poster.submissions}
+            due = due_students(book, job, chosen, force=self.force)
+            for record in poster.posting(grade_into(book, job, due, _grade_here), due, book.out):
                 faults += record.status == "grader_error"
                 self._report(record)
         self.log.info(

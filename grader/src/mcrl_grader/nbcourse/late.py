@@ -1,14 +1,12 @@
 """Late penalties in the gradebook."""
 
-from math import ceil
-
 from nbgrader.api import SubmittedAssignment
 from nbgrader.preprocessors import AssignLatePenalties
 from traitlets.config import Configurable
 
-from mcrl_grader.course.settings import Late
-
-_DAY = 24 * 60 * 60
+from mcrl_grader.course.settings import Late, Settings
+from mcrl_grader.gradebook import lateness
+from mcrl_grader.records import Origin
 
 
 def penalise(submission: SubmittedAssignment, late: Late, parent: Configurable) -> None:
@@ -18,6 +16,7 @@ def penalise(submission: SubmittedAssignment, late: Late, parent: Configurable) 
     and for export.
     """
     seconds = submission.total_seconds_late
+    days = lateness.days_late(Origin(seconds_late=seconds), Settings(late=late), "") or 0
     for notebook in submission.notebooks:
         notebook.late_submission_penalty = None
         if seconds > 0:
@@ -26,5 +25,5 @@ def penalise(submission: SubmittedAssignment, late: Late, parent: Configurable) 
             theirs = stock.plugin_inst.late_submission_penalty(
                 submission.student_id, notebook.score, seconds
             )
-            ours = ceil(seconds / _DAY) * late.percent_per_day / 100 * notebook.max_score
+            ours = lateness.penalty(days, notebook.score, notebook.max_score, late)
             notebook.late_submission_penalty = min(notebook.score, max(ours, theirs or 0))

@@ -52,9 +52,7 @@ class Poster:
         self._ids: dict[str, str] = {}  # from a record's student, which is safe as a file name
         self.submissions = list(self._find_submissions())
 
-    def posting(
-        self, records: Iterable[Record], due: Sequence[Submission], out: Path
-    ) -> Iterator[Record]:
+    def posting(self, records: Iterable[Record], due: Sequence[str], out: Path) -> Iterator[Record]:
         """Post the new records as they pass, then those in `out` that were not `due`."""
         waiting = {submission.student: submission for submission in self.submissions}
         for done, record in enumerate(records):
@@ -126,9 +124,9 @@ class Poster:
                 return bool(time and time > (entry.duedate if entry else due))
         return False
 
-    def _withdraw(self, due: Sequence[Submission]) -> None:
+    def _withdraw(self, due: Sequence[str]) -> None:
         """Clear the scores that are about to be replaced, so that a killed run leaves none."""
-        students = {self._ids[submission.student] for submission in due}
+        students = {self._ids[student] for student in due}
         for entry in self._gradebook.assignment_submissions(self._name):
             if entry.student_id in students:
                 for grade in entry.notebooks[0].grades:

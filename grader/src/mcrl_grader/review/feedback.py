@@ -27,6 +27,7 @@ def visible(record: Record, level: Feedback) -> Record:
         exercises={} if is_fault else exercises,
         origin=Origin(name=record.origin.name),
         fingerprint="",
+        sha256="",
     )
 
 

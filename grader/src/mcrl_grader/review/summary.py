@@ -6,8 +6,11 @@ from pathlib import Path
 from statistics import correlation, fmean, median
 from typing import NamedTuple
 
+from mcrl_grader.course.layout import Course
+from mcrl_grader.gradebook.announcing import print_changes
+from mcrl_grader.gradebook.book import Change
 from mcrl_grader.gradebook.folder import FEEDBACK, GRADES, MARKS, REPORT
-from mcrl_grader.gradebook.grades import Grade
+from mcrl_grader.gradebook.grades import Grade, Hold
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sheets import number_text
 from mcrl_grader.text import one_line, print_lines, warn
@@ -101,8 +104,8 @@ class AssignmentSummary:
                     Answer(record.student, text, rubric, exercise.pending, changed)
                 )
         notes = [" ".join(record.message.split())[:_LONGEST_NOTE], *dict.fromkeys(found)]
-        notes += ["overridden"] * bool(grade.overridden)
-        notes += ["late"] * bool(record.origin.late or grade.days_late)
+        notes += [record.misfiled] + ["overridden"] * bool(grade.overridden)
+        notes += ["late"] * bool(record.origin.late or grade.days_late or grade.slip_days)
         self.lines.append(
             Line(
                 record.student,
@@ -150,10 +153,12 @@ class AssignmentSummary:
 @dataclass
 class Summary:
     out: Path
+    course: Course
     assignments: dict[str, AssignmentSummary] = field(
         default_factory=lambda: defaultdict(AssignmentSummary)
     )
     mistakes: list[str] = field(default_factory=list)  # in marks.csv
+    changes: list[Change] = field(default_factory=list)
 
     @property
     def statuses(self) -> Counter[str]:
@@ -161,6 +166,7 @@ class Summary:
 
 
 def print_summary(summary: Summary) -> None:
+    print_changes(summary.course, summary.changes)
     for name, assignment in sorted(summary.assignments.items()):
         scores, most = assignment.scores, number_text(assignment.max_score)
         mean = f", mean {number_text(assignment.mean)} of {most}" if scores else ""
@@ -174,6 +180,8 @@ def print_summary(summary: Summary) -> None:
             for (exercise, misconception), count in assignment.misconceptions.most_common(3)
         ]
         print_lines(lines)
+    if any(Hold.CHANGED in each.holds for each in summary.assignments.values()):
+        print("Where work or points changed, mark again, or see `mcrl-grader confirm --help`.")
     places = {"Grades": GRADES, "Report": REPORT, "Pages": FEEDBACK, "Marks": MARKS}
     print_lines(f"{label:<7}{summary.out / entry}" for label, entry in places.items())
     for mistake in summary.mistakes:

@@ -41,7 +41,10 @@ def accept(run: str, job: Job, version: str, course_files: dict[str, bytes]) -> 
             write_atomically(folder / name, data)
         job = replace(job, course=replace(job.course, folder=folder))
         if suite_version(job.course.assignment(job.assignment)) != version:
-            raise UserError("It has another version of the suites. Install the same mcrl-grader.")
+            raise UserError(
+                "It has another version of the suites, of Python or of a library such as numpy. "
+                "Install the same mcrl-grader, with the same versions of those."
+            )
         grader = cleanup.enter_context(job.grader())
         _accepted[run] = _Accepted(job, cleanup.pop_all())
         _accepted[run].idle.put(grader)

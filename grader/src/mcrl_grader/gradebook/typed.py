@@ -1,0 +1,179 @@
+"""Keeping the gradebook's decisions in step with what is typed in `marks.csv`.
+
+A cell becomes a decision when it is first read, and is bound to the work that is current then.
+Changing the cell makes a new decision, and clearing it withdraws the decision. Sorting the rows,
+or editing another cell of the row, does neither.
+"""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mcrl_grader.errors import UserError
+from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.decisions import (
+    EVERYONE,
+    ROUNDING,
+    Decision,
+    Kind,
+    answer_id,
+    bound,
+    current_user,
+    exercise_named,
+    work_id,
+)
+from mcrl_grader.gradebook.folder import MARKS
+from mcrl_grader.gradebook.marks import Blank, Cell, Marks, read_marks
+from mcrl_grader.sheets import number_text
+from mcrl_grader.text import squashed, warn
+
+_Key = tuple[str, str]  # a student and an assignment
+_ANYONE: _Key = (EVERYONE, "")
+_NO_ANSWER = answer_id("")
+
+
+def take_in_marks(book: Gradebook, path: Path | None = None) -> Marks:
+    path = path or book.out / MARKS
+    with book.transaction():
+        earlier = book.select_decisions("row != ''")
+        if earlier and not (path.exists() and path.stat().st_size):
+            warn(f"{path} was gone. It has been written again from the gradebook.")
+            Marks(path).append(_row_of(each) for each in earlier if not each.withdrawn_at)
+        students = {name: book.students(name) for name in book.assignments()}
+        marks = read_marks(path, students, dict(book.db.execute("SELECT * FROM former_ids")))
+        affected = _reconcile(book, marks, earlier)
+        book.refresh(each for key in affected for each in book.with_teammates(*key))
+    return marks
+
+
+def blank_rows(book: Gradebook) -> Iterator[Blank]:
+    """What awaits a mark or its days, in the class report's order. A group gets one row."""
+    doubted = set(book.db.execute("SELECT student, assignment FROM mistakes"))
+    for assignment in book.assignments():
+        blanks, covered = [], set[str]()
+        for grade in book.held(assignment):
+            record, key = grade.record, (grade.record.student, assignment)
+            if key in doubted or record.student in covered:
+                continue
+            covered.update(book.teammates(*key) if record.origin.group else ())
+            blanks += [Blank(*key)] * grade.needs_days
+            for name, result in grade.awaiting.items():
+                blanks.append(Blank(*key, name, number_text(result.pending), work_id(record, name)))
+        yield from sorted(blanks, key=lambda blank: blank.exercise)
+
+
+def _reconcile(book: Gradebook, marks: Marks, earlier: list[Decision]) -> set[_Key]:
+    """Returns the grades that may have changed."""
+    unmatched: dict[tuple[str, str, str], list[Decision]] = defaultdict(list)
+    for decision in earlier:
+        unmatched[decision.student, decision.assignment, decision.row].append(decision)
+    mistakes = [(*_ANYONE, message) for message in marks.mistakes]
+    doubted = set(book.db.execute("SELECT student, assignment FROM mistakes"))
+    affected, read, marker = set(doubted), [], current_user()
+    for cell in marks.cells:
+        key = cell.student, cell.assignment
+        if same := unmatched.get((*key, _signature(cell))):
+            read.append((cell, same.pop()))
+            continue
+        try:
+            decision = _decision(book, cell, was_in_doubt=bool({key, _ANYONE} & doubted))
+            read.append((cell, book.insert(replace(decision, marker=marker))))
+        except UserError as error:
+            mistakes.append((*key, _located(cell, str(error))))
+        affected.add(key)
+    if not marks.mistakes:  # or a row that could not be read would count as cleared
+        cleared = [decision for decisions in unmatched.values() for decision in decisions]
+        book.retract(cleared, marker, unlink=True)
+        affected.update((decision.student, decision.assignment) for decision in cleared)
+    mistakes += _contradictions(book, read)
+
+    book.db.execute("DELETE FROM mistakes")
+    book.db.executemany("INSERT INTO mistakes VALUES (?, ?, ?)", dict.fromkeys(mistakes))
+    if not doubted:
+        book.set_fact("last result before a mistake", book.value("SELECT max(id) FROM results"))
+    return affected | {(student, assignment) for student, assignment, _ in mistakes}
+
+
+def _decision(book: Gradebook, cell: Cell, *, was_in_doubt: bool) -> Decision:
+    record = book.record(cell.student, cell.assignment)
+    if not record:
+        raise UserError("this student has no result yet. Run `mcrl-grader grade` again.")
+    record = book.as_set(record)
+    decision = Decision(
+        cell.student, cell.assignment, cell.kind, cell.exercise, cell.value, cell.text
+    )
+    decision = replace(decision, row=_signature(cell))
+    answer = "" if cell.answer_id == _NO_ANSWER else cell.answer_id
+    if cell.exercise:
+        set_aside = book.settings.of(cell.assignment).skip
+        names = [*record.exercises, *book.exercises(cell.assignment), *set_aside]
+        name = exercise_named(cell.exercise, list(dict.fromkeys(names))) if names else cell.exercise
+        is_gone = record.status == "graded" and name not in record.exercises
+        if is_gone or answer not in ("", work_id(record, name)):
+            # There is nothing to check it against, but that work or that exercise may return.
+            return replace(
+                decision, exercise=name, work=answer or work_id(record), out_of=cell.out_of
+            )
+
+    # A row that was appended before the exercise's points changed is out of the old ones.
+    is_out_of_row = cell.out_of is not None and cell.value <= cell.out_of + ROUNDING
+    if answer and is_out_of_row:
+        decision = bound(replace(decision, value=0), record)
+        return replace(decision, value=cell.value, out_of=cell.out_of)
+    decision = bound(decision, record)
+    if was_in_doubt and not answer:
+        # It may have been typed, and unreadable, before the current work came.
+        last = book.fact("last result before a mistake", int) or 0
+        then = [each for each in book.results(cell.student, cell.assignment) if each.id <= last]
+        if then:
+            return replace(decision, work=work_id(then[-1].record, decision.exercise))
+    return decision
+
+
+def _contradictions(
+    book: Gradebook, read: list[tuple[Cell, Decision]]
+) -> Iterator[tuple[str, str, str]]:
+    """Cells that decide the same thing for the same work."""
+    by_subject = defaultdict(list)
+    for cell, decision in read:
+        if decision.kind != Kind.COMMENT and not decision.withdrawn_at:
+            is_days = decision.kind == Kind.DAYS_LATE
+            by_subject[cell.student, cell.assignment, decision.exercise, is_days].append(
+                (cell, decision)
+            )
+    for (student, assignment, exercise, is_days), rivals in by_subject.items():
+        if len(rivals) < 2 or not (record := book.record(student, assignment)):
+            continue
+        fitting = [(cell, each) for cell, each in rivals if each.fits(book.as_set(record))]
+        # An override beside a mark, in one row, simply stands over it.
+        rows = {cell.where: cell for cell, _ in fitting}
+        what = "gives the days late" if is_days else "overrides this total"
+        what = f"gives points for {exercise}" if exercise else what
+        for cell in list(rows.values())[1:]:
+            yield student, assignment, _located(cell, f"an earlier row already {what}.")
+
+
+def _located(cell: Cell, message: str) -> str:
+    return f"{cell.where}: {message[:1].lower()}{message[1:]}"
+
+
+def _signature(cell: Cell) -> str:
+    text = " ".join(cell.text.split())  # a spreadsheet may change its line endings
+    return json.dumps(
+        [squashed(cell.exercise), cell.kind, cell.value, text, cell.out_of, cell.answer_id]
+    )
+
+
+def _row_of(decision: Decision) -> dict[str, str]:
+    _, kind, value, _, out_of, answer = json.loads(decision.row)
+    return {
+        "student": decision.student,
+        "assignment": decision.assignment,
+        "exercise": decision.exercise,
+        "out_of": "" if out_of is None else repr(out_of).removesuffix(".0"),
+        kind: decision.text or repr(value).removesuffix(".0"),
+        "answer_id": answer,
+    }
