@@ -1,8 +1,9 @@
 """Reading an instructor's files, and writing ours so that a crash never leaves half of one."""
 
+import hashlib
 import os
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import TypeVar
 
@@ -11,6 +12,9 @@ import msgspec
 from mcrl_grader.errors import UserError
 
 T = TypeVar("T")
+
+# What a file manager or a new repository puts into an empty folder.
+HARMLESS = {".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".gitignore", ".gitattributes"}
 
 
 def read_text(path: Path) -> str:
@@ -48,3 +52,39 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o666) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_own_files(
+    out: Path, manifest: str, files: dict[str, bytes], owner_only: Collection[str] = ()
+) -> None:
+    """Write all the files, or none if that would replace something that `manifest` lacks."""
+    written = written_files(out / manifest)
+    present = {name: _digest((out / name).read_bytes()) for name in files if (out / name).exists()}
+    wanted = {name: _digest(data) for name, data in files.items()}
+    for name, digest in wanted.items():
+        written[name] = sorted({*written.get(name, ()), digest})
+    if changed := [name for name, digest in present.items() if digest not in written[name]]:
+        raise UserError(
+            f"Nothing was written, because these files in {out} are not as mcrl-grader left them "
+            f"and may hold someone's work: {', '.join(changed)}. Move them, or use another --out."
+        )
+    # The manifest goes first, so that a run that was cut short can be repeated.
+    listing = msgspec.json.encode(written, order="sorted")
+    write_atomically(out / manifest, listing, 0o600 if owner_only else 0o666)
+    for name, data in files.items():
+        if name in owner_only:
+            write_atomically(out / name, data, 0o600)
+        elif present.get(name) != wanted[name]:
+            write_atomically(out / name, data)
+
+
+def written_files(manifest: Path) -> dict[str, list[str]]:
+    """For each file, the digests of all the versions that `write_own_files` has written."""
+    try:
+        return msgspec.json.decode(manifest.read_bytes(), type=dict[str, list[str]])
+    except (FileNotFoundError, msgspec.DecodeError):
+        return {}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()

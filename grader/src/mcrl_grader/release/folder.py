@@ -1,21 +1,16 @@
 """Writing a release into a folder that students may already have worked in."""
 
-import hashlib
 from collections.abc import Iterator
 from pathlib import Path
-
-import msgspec
 
 from mcrl_grader.course.layout import AUTHORED_FOLDER
 from mcrl_grader.course.settings import SETTINGS_FILE
 from mcrl_grader.errors import UserError
-from mcrl_grader.files import write_atomically
+from mcrl_grader.files import HARMLESS, write_own_files, written_files
 from mcrl_grader.text import listed
 
 MANIFEST = ".mcrl-release.json"
 
-# What a file manager or a new repository puts into an empty folder.
-_HARMLESS = {".DS_Store", "Thumbs.db", "desktop.ini", ".git", ".gitignore", ".gitattributes"}
 # What trying a release out leaves in it.
 _LEFT_BY_USE = {".venv", ".pytest_cache", ".ipynb_checkpoints", "__pycache__"}
 # What shows a course or its results.
@@ -27,7 +22,7 @@ def require_handout_folder(out: Path) -> None:
     if out.is_file():
         raise UserError(f"{out} is a file. Give --out a new folder.")
     others = other_files(out)
-    if _written(out / MANIFEST):
+    if written_files(out / MANIFEST):
         others = [name for name in others if _PRIVATE.intersection(name.split("/"))]
     if others:
         raise UserError(
@@ -38,8 +33,8 @@ def require_handout_folder(out: Path) -> None:
 
 def other_files(out: Path) -> list[str]:
     """The paths in `out` that no release wrote."""
-    written = _written(out / MANIFEST)
-    ignored = _HARMLESS | (_LEFT_BY_USE | {MANIFEST} if written else set())
+    written = written_files(out / MANIFEST)
+    ignored = HARMLESS | (_LEFT_BY_USE | {MANIFEST} if written else set())
     folders = {folder.as_posix() for name in written for folder in Path(name).parents}
 
     def walk(folder: Path) -> Iterator[str]:
@@ -59,30 +54,4 @@ def other_files(out: Path) -> list[str]:
 
 def write_release(out: Path, files: dict[str, bytes]) -> None:
     """Write all the files, or none if that would replace something that no release wrote."""
-    written = _written(out / MANIFEST)
-    present = {name: _digest((out / name).read_bytes()) for name in files if (out / name).exists()}
-    wanted = {name: _digest(data) for name, data in files.items()}
-    for name, digest in wanted.items():
-        written[name] = sorted({*written.get(name, ()), digest})
-    if changed := [name for name, digest in present.items() if digest not in written[name]]:
-        raise UserError(
-            f"Nothing was written, because these files in {out} are not as mcrl-grader left them "
-            f"and may hold someone's work: {', '.join(changed)}. Move them, or use another --out."
-        )
-    # The manifest goes first, so that a release that was cut short can be run again.
-    write_atomically(out / MANIFEST, msgspec.json.encode(written, order="sorted"))
-    for name, data in files.items():
-        if present.get(name) != wanted[name]:
-            write_atomically(out / name, data)
-
-
-def _written(manifest: Path) -> dict[str, list[str]]:
-    """For each file, the digests of all the versions that releases have written."""
-    try:
-        return msgspec.json.decode(manifest.read_bytes(), type=dict[str, list[str]])
-    except (FileNotFoundError, msgspec.DecodeError):
-        return {}
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+    write_own_files(out, MANIFEST, files)
