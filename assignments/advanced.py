@@ -1,7 +1,30 @@
-# Replace each NotImplementedError and None. To check as you go: mcrl watch advanced.py
-
 # %% [markdown]
 # # Beyond the chapter
+#
+# **How to work**
+#
+# 1. Replace each `NotImplementedError` line and each `None` with your answer, and keep the names.
+#    Your own helpers and prints are welcome.
+# 2. `mcrl watch advanced.py` checks on every save, and has hints. README.md says how to set it up.
+# 3. Experiments are ours, and carry no marks. To see them, set `RUN_DEMOS = True` below and run
+#    `python advanced.py`. Each is skipped until the answers that it needs are written.
+# 4. Run `mcrl ready advanced.py`. Hand in **this one file**, under that name.
+#
+# There are 50 points in all. The checks that you see carry no marks: hidden checks on more inputs
+# do. Answers may import the standard library and `gymnasium`, `mcrl`, `numpy`, `scipy`, `sympy`,
+# but no other file of yours. You may use `IPython`, `matplotlib`, `tqdm` to look at things; under
+# the grader they do nothing.
+
+# %%
+# Set this to True to run the experiments and plots along with this file.
+RUN_DEMOS = False
+
+# %% [markdown]
+# - **You need:** the ideas of the four earlier assignments, but none of their code.
+# - **Time:** roughly 6 to 8 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.7 to 5.9. The other methods are named below with their authors, and all that you need of them
+#   is here.
 #
 # Importance sampling has one great weakness: a product of many ratios is wildly noisy. You will
 # build four estimators that tame it, and a bound that says how far an estimate can be trusted.
@@ -35,6 +58,7 @@ from typing import Any
 
 import numpy as np
 
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 V = dict[State, float]
@@ -51,7 +75,8 @@ Car = tuple[int, int, int, int]
 # $$\rho_k = \frac{\pi(A_k \mid S_k)}{b(A_k \mid S_k)}, \qquad
 # \rho_{0:k} = \rho_0\, \rho_1 \cdots \rho_k.$$
 #
-# **Task.** Return a dict from each visited state to the list of its tails, in the episodes' order.
+# **Task** (`first_visit_tails`, 2 points).
+# Return a dict from each visited state to the list of its tails, in the episodes' order.
 #
 # **Example.** `first_visit_tails([long, short])` is
 # `{"A": [long, short], "B": [[("B", 0, 7.0)]]}`.
@@ -73,11 +98,12 @@ def first_visit_tails(episodes: Sequence[Episode]) -> dict[State, list[Episode]]
 # \frac{\sum_i \rho^i_{0:k}\, R^i_{k+1}}{\sum_i \rho^i_{0:k}}.$$
 #
 # **A tail that has ended still counts.** At every later $k$ it keeps its last weight
-# $\rho^i_{0:T-1}$ and has the reward 0. That makes each denominator's mean exactly $n$, which is
+# $\rho^i_{0:T-1}$ and has the reward 0. That keeps every denominator on the same scale, which is
 # why the estimate converges. Without the finished tails, a reward that only rare long episodes
 # reach would count as if every episode got it.
 #
-# **Task.** Return this V for every visited state. A time step whose total weight is 0 adds 0.
+# **Task** (`weighted_per_decision_is`, 6 points).
+# Return this V for every visited state. A time step whose total weight is 0 adds 0.
 #
 # **Example.** For `[long, short]`, state A has (1.5·2 + 0.5·6) / (1.5 + 0.5) = 3 at $k = 0$, and
 # (3·7 + 0.5·0) / (3 + 0.5) = 6 at $k = 1$, so its value is 3 + 0.5·6. The result is
@@ -105,7 +131,8 @@ def weighted_per_decision_is(
 # $$N = \sum_{h=1}^{T} p_h\, \rho_{0:h-1}\, \bar G_h, \qquad
 # D = \sum_{h=1}^{T} p_h\, \rho_{0:h-1}.$$
 #
-# **Task.** Return the pair $(N, D)$ for one tail.
+# **Task** (`flat_sums`, 3 points).
+# Return the pair $(N, D)$ for one tail.
 #
 # **Example.** For `long`, both shares are 0.5, the weights are 1.5 and 3, and the flat sums are 2
 # and 9. The result is `(15.0, 2.25)`. For `short` it is `(3.0, 0.5)`.
@@ -116,7 +143,8 @@ def flat_sums(tail: Episode, target: Policy, behavior: Policy, gamma: float) -> 
     raise NotImplementedError
 
 # %% [markdown]
-# **Task.** Return the ordinary estimate $V(s) = \sum_i N_i / n$ over the $n$ tails of each visited
+# **Task** (`discounting_aware_is`, 3 points).
+# Return the ordinary estimate $V(s) = \sum_i N_i / n$ over the $n$ tails of each visited
 # state. It is unbiased, and at $\gamma = 1$ it is ordinary IS.
 #
 # **Example.** `[long, short]` gives `{"A": 9.0, "B": 14.0}`.
@@ -129,7 +157,8 @@ def discounting_aware_is(
     raise NotImplementedError
 
 # %% [markdown]
-# **Task.** Return the weighted estimate $V(s) = \sum_i N_i / \sum_i D_i$ for each visited state,
+# **Task** (`weighted_discounting_aware_is`, 3 points).
+# Return the weighted estimate $V(s) = \sum_i N_i / \sum_i D_i$ for each visited state,
 # or 0 where $\sum_i D_i = 0$. At $\gamma = 1$ it is weighted IS.
 #
 # **Example.** `[long, short]` gives 18 / 2.75 ≈ 6.545 for A, and 7 for B.
@@ -154,7 +183,8 @@ def weighted_discounting_aware_is(
 # The estimate is **unbiased for any model** that was fixed before the episodes were seen. A good
 # model lowers the variance, a bad one can raise it, and $\hat Q = 0$ gives per-decision IS.
 #
-# **Task.** Return the mean of $X_0$ over each visited state's tails. `model` is $\hat Q$, and holds
+# **Task** (`doubly_robust`, 6 points).
+# Return the mean of $X_0$ over each visited state's tails. `model` is $\hat Q$, and holds
 # every state of the policies.
 #
 # **Example.** Let `model` be `{"A": (4.0, 8.0), "B": (6.0, 1.0)}`, so that $\hat V$ is 5 in A and 6
@@ -181,7 +211,8 @@ def doubly_robust(
 # $$\text{bias} = \bar v - v, \qquad \text{variance} = \frac{1}{m} \sum_j (v_j - \bar v)^2, \qquad
 # \text{MSE} = \frac{1}{m} \sum_j (v_j - v)^2.$$
 #
-# **Task.** Return `(bias, variance, MSE)` for one or more estimates.
+# **Task** (`error_split`, 2 points).
+# Return `(bias, variance, MSE)` for one or more estimates.
 #
 # **Example.** `error_split([1.0, 3.0], 5.0)` is `(-3.0, 1.0, 10.0)`.
 
@@ -194,30 +225,37 @@ def error_split(estimates: Sequence[float], truth: float) -> tuple[float, float,
 # We compare them on a road with a slow and a fast lane, for ever longer journeys. The behavior
 # steers at random, and the target mostly steers for the fast lane. The chapter's three estimators
 # are special cases of yours, so `with_special_cases` adds them to the figure.
-#
-# Ordinary IS gets worse with every step, although the discount makes late steps matter less and
-# less. The weighted estimators accept a bias and get far less variance. The doubly robust one has
-# no bias and does well with only a rough model. Being aware of the discount helps ordinary IS here
-# but hurts weighted IS, whose flat sums can be far larger than any return. So take this as one
-# problem, and not as a general ranking.
 
 # %%
-# Set this to True to run the experiments and plots along with this file.
-RUN_DEMOS = False
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.road()
+
+# %% [markdown]
+# The exact variance of ordinary IS grows with every step, although the discount makes late steps
+# matter less and less. Measured points scatter, but these are the tendencies on long journeys. The
+# weighted estimators accept a bias and get far less variance. The doubly robust one has no bias and
+# does well with only a rough model. Being aware of the discount helps ordinary IS here but tends to
+# hurt weighted IS, whose flat sums can be far larger than any return. So take this as one problem,
+# and not as a general ranking.
 
 # %%
-if RUN_DEMOS:
-    from mcrl import envs
+@mcrl.experiment
+def _experiment() -> None:
     from mcrl.plots import advanced as plots
-    from mcrl.plots import races, road
-    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots import road
     from mcrl.plots.support import progress, scaled
 
     errors = {}
     for horizon in progress(road.HORIZONS, "Horizons"):
         journey = road.Journey(horizon)
         estimators = journey.with_special_cases(
-            weighted_per_decision_is, discounting_aware_is, weighted_discounting_aware_is, doubly_robust
+            weighted_per_decision_is,
+            discounting_aware_is,
+            weighted_discounting_aware_is,
+            doubly_robust,
         )
         batches = journey.batches(scaled(400))
         errors[horizon] = {
@@ -243,7 +281,8 @@ if RUN_DEMOS:
 # away too much of the mean, and a high one pays in the last term. Choose $c$ before looking at
 # these samples, or the guarantee is lost.
 #
-# **Task.** Return $L$, for `cap` $= c > 0$ and $0 < \delta < 1$. If it is negative, leave it so.
+# **Task** (`lower_bound`, 5 points).
+# Return $L$, for `cap` $= c > 0$ and $0 < \delta < 1$. If it is negative, leave it so.
 #
 # **Example.** With `cap` = 4, the samples `[0.0, 2.0, 10.0]` become 0, 2 and 4, so $\bar Y = 2$ and
 # $s^2 = 4$. For `delta` = 0.1, $L$ ≈ 2 − 2.826 − 13.980 ≈ −14.81. Three samples prove nothing.
@@ -259,9 +298,11 @@ def lower_bound(samples: Sequence[float], cap: float, delta: float) -> float:
 #
 # $$X_i = \rho^i_{0:T-1} \left(G^i_0 - \text{floor}\right).$$
 #
-# The weight's mean is 1, so the mean of $X$ is the target's expected return minus the floor.
+# This is ordinary IS for the shifted return, so the mean of $X$ is the target's expected return
+# minus the floor.
 #
-# **Task.** For two or more episodes, return $\text{floor} + L$, where $L$ is the lower bound from
+# **Task** (`value_bound`, 3 points).
+# For two or more episodes, return $\text{floor} + L$, where $L$ is the lower bound from
 # these $X_i$. The cap applies to the $X_i$.
 #
 # **Example.** With `floor` = −1, `[long, short]` has the samples 3·6.5 = 19.5 and 0.5·7 = 3.5. For
@@ -286,7 +327,8 @@ def value_bound(
 # $\delta / m$. The chance of choosing a policy that is worse than the baseline is then at most
 # $\delta$.
 #
-# **Task.** There are $m \ge 1$ candidates. With each as the target, work out `value_bound` at
+# **Task** (`safe_improvement`, 3 points).
+# There are $m \ge 1$ candidates. With each as the target, work out `value_bound` at
 # $\delta / m$. If the highest is above `baseline`, return that candidate's index in the list.
 # Otherwise return `None`. You will meet no ties, between two bounds or with the baseline.
 #
@@ -308,23 +350,31 @@ def safe_improvement(
     raise NotImplementedError
 
 # %% [markdown]
-# On the left, a low cap proves something early but never reaches the true value, and a high cap
-# needs more data. On the right, the decision is to change nothing until the evidence is in.
+# On the left, a low cap tends to prove something early but never reaches the true value, and a high
+# cap needs more data. A bound below 0 is off the figure. On the right, the decision is to change
+# nothing until the evidence is in, which a short run may never supply.
 
 # %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import advanced as plots
+    from mcrl.plots import road
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import scaled
+
     trip = road.Journey(road.SHORT)
-    log = random_walks(trip.mdp, scaled(20_000), seed=0)
-    sizes = sorted({max(2, len(log) // 2**halvings) for halvings in range(10)})
+    walks = random_walks(trip.mdp, scaled(20_000), seed=0)
+    sizes = sorted({max(2, len(walks) // 2**halvings) for halvings in range(10)})
     policies = [trip.steering(share) for share in road.CANDIDATES]
     setting = (trip.behavior, road.GAMMA, 0.0)
-    plots.confidence(
-        {
-            cap: {n: value_bound(log[:n], trip.target, *setting, cap, 0.05) for n in sizes}
-            for cap in (5.0, 15.0, 100.0)
-        },
-        {n: safe_improvement(log[:n], policies, *setting, 20.0, 0.05, trip.baseline) for n in sizes},
-    )
+    bounds = {
+        cap: {n: value_bound(walks[:n], trip.target, *setting, cap, 0.05) for n in sizes}
+        for cap in (5.0, 15.0, 100.0)
+    }
+    choices = {
+        n: safe_improvement(walks[:n], policies, *setting, 20.0, 0.05, trip.baseline) for n in sizes
+    }
+    plots.confidence(bounds, choices)
 
 # %% [markdown]
 # ## 7. Control with a decaying ε
@@ -332,7 +382,8 @@ if RUN_DEMOS:
 # With a fixed ε, on-policy control can at best reach the best ε-soft policy. If ε falls towards 0,
 # that ceiling rises to the optimum. It must fall slowly, or some actions are hardly ever tried.
 #
-# **Task.** `epsilons` is a non-empty list of any numbers from 0 to 1. Start from $Q = 0$, play one
+# **Task** (`mc_decaying_epsilon`, 5 points).
+# `epsilons` is a non-empty list of any numbers from 0 to 1. Start from $Q = 0$, play one
 # episode for each of them in turn, and return $Q$. States that were never updated may be left out.
 #
 # 1. Begin with a plain `state, info = env.reset()`. Call
@@ -355,11 +406,19 @@ def mc_decaying_epsilon(
 
 # %% [markdown]
 # The figure shows the returns earned **while learning** on the wall grid, with each schedule's
-# exact ceiling.
+# exact ceiling. As in `control`, each step there pays −1, except that the last pays +9, and $\gamma
+# = 0.9$.
 
 # %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import advanced as plots
+    from mcrl.plots import worlds
+    from mcrl.plots.support import progress, scaled
+
     grid, n_episodes = envs.wall_grid(), scaled(2000)
+    worlds.grids({"The wall grid, and an optimal policy": (grid, envs.wall_grid_policy(0.0))})
     schedules = {
         "ε = 0.3": [0.3] * n_episodes,
         "ε = 0.1": [0.1] * n_episodes,
@@ -380,7 +439,19 @@ if RUN_DEMOS:
 # `(row, column, up, right)`. It stands on a `.` or an `S`, and its speeds `up` and `right` run from
 # 0 to 4. An acceleration is a pair of changes to `(up, right)`, each −1, 0 or 1.
 #
-# **Task.** Make one move.
+# One rule differs from the book's. There, a car may stand still on the start line. Ours never may:
+# on the start line too, a move that would leave both speeds at 0 goes one cell up.
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import races
+
+    races.tracks()
+
+# %% [markdown]
+# **Task** (`move_car`, 5 points).
+# Make one move.
 #
 # 1. Add the acceleration to the speeds, and clip each to the range 0 to 4. A car may not stand
 #    still: if both are now 0, `up` becomes 1.
@@ -413,7 +484,8 @@ def move_car(track: Sequence[str], car: Car, acceleration: tuple[int, int]) -> C
 # close to the greedy policy so far, and the tables are carried from round to round. $C(s, a)$ is
 # the total weight that a pair has had.
 #
-# **Task.** `q` and `c` hold a row for every state. Take the episodes in order, and read each one
+# **Task** (`control_round`, 4 points).
+# `q` and `c` hold a row for every state. Take the episodes in order, and read each one
 # backwards from $G = 0$ and $W = 1$. At every step $(S, A, R)$, repeats included:
 #
 # 1. $G \leftarrow R + \gamma G$, and $C(S, A) \leftarrow C(S, A) + W$.
@@ -448,15 +520,21 @@ def control_round(
 # A route that looks as short can still be worse, if one slip on it ends in the grass.
 
 # %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import races
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import progress, scaled
+
     racers = {}
     for name, track in races.TRACKS.items():
         race = envs.racetrack(track, move_car)
-        race_q: Q = {state: [-1000.0] * race.n_actions for state in race.states}
-        race_c: Q = {state: [0.0] * race.n_actions for state in race.states}
+        q: Q = {state: [-1000.0] * race.n_actions for state in race.states}
+        c: Q = {state: [0.0] * race.n_actions for state in race.states}
         for number, epsilon in enumerate(progress(np.geomspace(1, 0.2, scaled(30)).tolist(), name)):
-            driver = races.driver(race, race_q, epsilon)
+            driver = races.driver(race, q, epsilon)
             laps = random_walks(race, scaled(1000), number, driver)
-            race_q, race_c = control_round(laps, driver, race.gamma, race_q, race_c)
-        racers[name] = race_q
+            q, c = control_round(laps, driver, race.gamma, q, c)
+        racers[name] = q
     races.routes(racers, move_car)

@@ -1,7 +1,31 @@
-# Replace each NotImplementedError and None. To check as you go: mcrl watch control.py
-
 # %% [markdown]
 # # Monte Carlo control
+#
+# **How to work**
+#
+# 1. Replace each `NotImplementedError` line and each `None` with your answer, and keep the names.
+#    Your own helpers and prints are welcome.
+# 2. `mcrl watch control.py` checks on every save, and has hints. README.md says how to set it up.
+# 3. Experiments are ours, and carry no marks. To see them, set `RUN_DEMOS = True` below and run
+#    `python control.py`. Each is skipped until the answers that it needs are written.
+# 4. Run `mcrl ready control.py`. Hand in **this one file**, under that name.
+#
+# There are 20 points in all. The checks that you see carry no marks: hidden checks on more inputs
+# do. Answers may import the standard library and `gymnasium`, `mcrl`, `numpy`, `scipy`, `sympy`,
+# but no other file of yours. You may use `IPython`, `matplotlib`, `tqdm` to look at things; under
+# the grader they do nothing.
+
+# %%
+# Set this to True to run the experiments and plots along with this file.
+RUN_DEMOS = False
+
+# %% [markdown]
+# - **You need:** the `prediction` assignment: returns, first-visit means and the rules of
+#   blackjack.
+# - **Time:** roughly 3 to 4 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.2 to 5.4, and section 4.2 for policy improvement. Exercise numbers in the headings are those
+#   of this course's own chapter, and not Sutton & Barto's.
 #
 # Prediction asked how good a policy is. Control looks for a better one, by going back and forth
 # between two jobs: estimate the action values $Q(s, a)$ from episodes, and make the policy prefer
@@ -34,6 +58,7 @@ from typing import Any
 
 import numpy as np
 
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 QTable = dict[State, list[float]]
@@ -47,7 +72,8 @@ QTable = dict[State, list[float]]
 # $$\pi(a \mid s) = \begin{cases} 1 - \varepsilon + \varepsilon / n & \text{for the greedy action}
 # \\ \varepsilon / n & \text{for each other action.} \end{cases}$$
 #
-# **Task.** Return these $n$ probabilities for one state's action values, for any
+# **Task** (`epsilon_greedy`, 3 points).
+# Return these $n$ probabilities for one state's action values, for any
 # $0 \le \varepsilon \le 1$. If actions tie for the best value, give the $1 - \varepsilon$ to one of
 # them, or share it among them as you like.
 #
@@ -59,7 +85,8 @@ def epsilon_greedy(q_values: Sequence[float], epsilon: float) -> tuple[float, ..
     raise NotImplementedError
 
 # %% [markdown]
-# **Task.** Return the policy that is ε-greedy in every state of `q`, and has no other states.
+# **Task** (`improve_policy`, 2 points).
+# Return the policy that is ε-greedy in every state of `q`, and has no other states.
 #
 # **Example.** `improve_policy({"A": [0.0, 1.0], "B": [-1.0, -2.0]}, 0.5)` is
 # `{"A": (0.25, 0.75), "B": (0.75, 0.25)}`.
@@ -93,9 +120,11 @@ def improve_policy(q: Mapping[State, Sequence[float]], epsilon: float) -> Policy
 # and the policy improvement theorem extends that to whole episodes.
 #
 # Type each answer as ordinary maths in quotes, such as `"(1 - eps)^2 / n"`. Keep numbers exact:
-# `"1/3"` and unsimplified arithmetic are fine, but `"0.333"` is another number.
+# `"1/3"` and unsimplified arithmetic are fine, but `"0.333"` is another number. The check shows how
+# your answer was read, so look there for a missing bracket.
 #
-# **Task.** An ε-soft policy over `n` actions gives one action the probability `p`. What is that
+# **Task** (`convex_weight`, 0.75 points).
+# An ε-soft policy over `n` actions gives one action the probability `p`. What is that
 # action's weight $w$? Use the symbols `p`, `eps` and `n`.
 #
 # **Example.** For `p` = 0.7, `eps` = 0.2 and `n` = 2, your formula should give 0.75.
@@ -104,7 +133,8 @@ def improve_policy(q: Mapping[State, Sequence[float]], epsilon: float) -> Policy
 convex_weight = None
 
 # %% [markdown]
-# **Task.** An ε-soft policy gives action 0 the probability 1/2, and shares the other half equally
+# **Task** (`other_action_weight`, 0.5 points).
+# An ε-soft policy gives action 0 the probability 1/2, and shares the other half equally
 # among the other actions. What is the weight $w$ of **one of those other actions**? Give a number,
 # for $\varepsilon = 0.1$ and $n = 4$. If your course gives each student their own numbers, use
 # your own $\varepsilon$ and $n$, which `mcrl variant ID` shows for the id that you hand in under.
@@ -115,7 +145,8 @@ convex_weight = None
 other_action_weight = None
 
 # %% [markdown]
-# **Task.** A state has two actions, whose values under $\pi$ are `q1` > `q2`. The better one has
+# **Task** (`improvement_gain`, 0.75 points).
+# A state has two actions, whose values under $\pi$ are `q1` > `q2`. The better one has
 # the weight `w`. How much does one step of $\pi'$ gain? That is, give
 # $\sum_a \pi'(a \mid s)\, Q^\pi(s, a) - V^\pi(s)$ in the symbols `eps`, `w`, `q1` and `q2`.
 #
@@ -134,7 +165,8 @@ improvement_gain = None
 # Each episode gives a pair at most one return, from the first time that the pair occurs. Another
 # action in the same state is another pair, with a first visit of its own.
 #
-# **Task.** Return a dict from each `(state, action)` of the episode to its first-visit return,
+# **Task** (`first_visit_returns`, 1 point).
+# Return a dict from each `(state, action)` of the episode to its first-visit return,
 # even where that is 0.
 #
 # **Example.** With `gamma` = 0.5, the episode `[("A", 0, 1.0), ("A", 1, 2.0), ("A", 0, 4.0)]`
@@ -151,15 +183,18 @@ def first_visit_returns(episode: Episode, gamma: float) -> dict[tuple[State, int
 # A simulator can be put into any state, with `env.reset(options={"state": s})`. If every pair gets
 # to open some episodes, the rest of each episode can be purely greedy.
 #
-# **Task.** Start from $Q = 0$, play exactly `n_episodes` episodes, and return $Q$. For each one:
+# Both learners below update $Q$ in the same way. When an episode is over, each pair in it gets the
+# mean of all that pair's first-visit returns so far. If $G$ is the $N$-th of them,
+#
+# $$Q(s, a) \leftarrow Q(s, a) + \frac{G - Q(s, a)}{N}.$$
+#
+# **Task** (`mc_exploring_starts`, 4.5 points).
+# Start from $Q = 0$, play exactly `n_episodes` episodes, and return $Q$. For each one:
 #
 # 1. Draw a state uniformly from `env.states`, and an action uniformly. Start with that pair.
 # 2. At every later step take a greedy action for the current $Q$, even if you are back in the
 #    first state. An action that was never tried has the value 0, and competes with the others.
-# 3. When the episode is over, update each pair in it, so that $Q(s, a)$ is the mean of all the
-#    pair's first-visit returns so far. If $G$ is the $N$-th of them,
-#
-# $$Q(s, a) \leftarrow Q(s, a) + \frac{G - Q(s, a)}{N}.$$
+# 3. When the episode is over, update each pair in it as above.
 #
 # Learn only from what `reset` and `step` return.
 #
@@ -180,7 +215,8 @@ def mc_exploring_starts(
 # A robot cannot be dropped into any state that we please. It has to start where the world puts
 # it, so the exploring must be done by the policy.
 #
-# **Task.** Start from $Q = 0$, play exactly `n_episodes` episodes, and return $Q$. Begin each with
+# **Task** (`mc_epsilon_soft`, 4.5 points).
+# Start from $Q = 0$, play exactly `n_episodes` episodes, and return $Q$. Begin each with
 # a plain `env.reset()`. Draw every action afresh, the first one too, from the ε-greedy
 # probabilities for the current $Q$, with the same `epsilon` throughout. Update $Q$ after each
 # episode, just as with exploring starts.
@@ -196,42 +232,67 @@ def mc_epsilon_soft(
     raise NotImplementedError
 
 # %% [markdown]
-# The most that this method can reach is the best **ε-soft** policy, which never stops taking random
-# actions. That can cost far more than ε: on the wall grid, ε = 0.1 lowers the best value of the
-# start from 1.219 to 0.615. The figure shows that ceiling, and the exact values of the policies
-# that you learn. A run may stay below it for a long time, since its means still hold the returns
-# of its early, poor policies.
+# ### Experiment: the wall grid
+#
+# The **wall grid** is 4×4. A state is `(row, column)`, with row 0 on top, and the actions 0 to 3
+# move up, down, left and right. A move off the grid, or into the wall at (1, 1), stays put.
+# Episodes run from (0, 0) to (3, 3). Each step pays −1, except that the last pays +9, and $\gamma =
+# 0.9$.
 
 # %%
-# Set this to True to run the experiments and plots along with this file.
-RUN_DEMOS = False
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import worlds
+
+    grid = envs.wall_grid()
+    worlds.grids(
+        {
+            "An optimal policy": (grid, envs.wall_grid_policy(0.0)),
+            "The same, made ε-soft with ε = 0.3": (grid, envs.wall_grid_policy(0.3)),
+        }
+    )
+
+# %% [markdown]
+# The most that ε-soft control can reach is the best **ε-soft** policy, which never stops taking
+# random actions. That can cost far more than ε: here, ε = 0.1 lowers the best value of the start
+# from 1.219 to 0.615. The figure shows that ceiling, and the exact values of the policies that you
+# learn. A run may stay below it for a long time, since its means still hold the returns of its
+# early, poor policies.
 
 # %%
-if RUN_DEMOS:
-    from mcrl.envs import TableEnv, blackjack, wall_grid
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import TableEnv, wall_grid
     from mcrl.plots import control as plots
     from mcrl.plots.support import progress, scaled
 
-    grid = wall_grid()
-    learned = []
+    grid, learned = wall_grid(), []
     for run, epsilon in enumerate(progress([0.05, 0.1, 0.2, 0.3, 0.4, 0.5] * 2, "Wall grid")):
-        grid_env = TableEnv(grid, max_steps=100, seed=run)
-        grid_q = mc_epsilon_soft(
-            grid_env, scaled(1000), grid.gamma, epsilon, np.random.default_rng(run)
-        )
-        learned.append((epsilon, improve_policy(plots.filled(grid_q, grid), epsilon)))
+        env = TableEnv(grid, max_steps=100, seed=run)
+        q = mc_epsilon_soft(env, scaled(1000), grid.gamma, epsilon, np.random.default_rng(run))
+        learned.append((epsilon, improve_policy(plots.filled(q, grid), epsilon)))
     plots.price_of_exploring(learned)
 
 # %% [markdown]
-# ## 6. Learning blackjack (Exercise 5.8)
+# ## 6. Learning blackjack (our chapter's Exercise 5.8)
 #
 # A blackjack state is `(sum, showing, usable_ace)`: your sum from 12 to 21, the dealer's card from
 # 1 (the ace) to 10, and whether you count an ace as 11. Action 0 sticks and action 1 hits.
-#
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.blackjack()
+
+# %% [markdown]
 # To watch the learning, we log the episodes of one long run of `mc_exploring_starts`, and then
 # work out what $Q$ was at several moments along the way.
 #
-# **Task.** `checkpoints` is a strictly increasing list of numbers from 1 to `len(episodes)`.
+# **Task** (`q_history`, 1 point).
+# `checkpoints` is a strictly increasing list of numbers from 1 to `len(episodes)`.
 # Return a list with one Q for each checkpoint $k$: the first-visit means of the first $k$ episodes.
 # Each state that has occurred has `n_actions` values, with 0 for an action not yet taken there.
 #
@@ -249,7 +310,8 @@ def q_history(
 # Against each card of the dealer's, the best policy hits below some sum and sticks from there on.
 # A learned policy can be ragged, so we put its boundary just above its **highest** hit.
 #
-# **Task.** For this `showing` and `usable_ace`, return the lowest sum from 12 to 21 such that the
+# **Task** (`stick_threshold`, 1 point).
+# For this `showing` and `usable_ace`, return the lowest sum from 12 to 21 such that the
 # greedy action is to stick at that sum and at every higher one. Return 22 if it hits on 21. `q`
 # holds all ten of these states, and maybe others.
 #
@@ -267,23 +329,27 @@ def stick_threshold(q: Mapping[State, Sequence[float]], showing: int, usable_ace
 # the two still disagree.
 
 # %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import blackjack
+    from mcrl.plots import control as plots
+    from mcrl.plots.support import scaled
+
     n_games = scaled(500_000)
     table = plots.Logbook(blackjack(), n_games, seed=0)
     mc_exploring_starts(table, n_games, 1.0, np.random.default_rng(0))
-    moments = sorted(
-        {max(1, n_games * share // 500) for share in (1, 2, 5, 10, 20, *range(50, 501, 50))}
-    )
+    shares = (1, 2, 5, 10, 20, *range(50, 501, 50))
+    moments = sorted({max(1, n_games * share // 500) for share in shares})
     snapshots = q_history(table.episodes, moments, 1.0, 2)
     history = {k: plots.filled(q, blackjack()) for k, q in zip(moments, snapshots, strict=True)}
     plots.boundaries(history, stick_threshold)
     plots.regret_over_time(history)
 
 # %% [markdown]
-# **Task.** After how many episodes does the boundary stop moving? Use the figures to answer in
-# three to five sentences. Say which states stay unsettled and why, and why the regret is small all
-# the same. It may help to know that with a sum of 12, no usable ace and a 4 showing, the two
-# actions' exact values differ by 0.0025. Write your answer between triple quotes.
+# **Task** (`why_boundary_moves`, 1 point).
+# Does the boundary stop moving, and if so when? Use the figures to answer in three to
+# five sentences. Say which states are the hardest to get right and why, and explain how the regret
+# compares with the number of mistakes. Write your answer between triple quotes.
 
 # %%
 why_boundary_moves = None

@@ -1,7 +1,31 @@
-# Replace each NotImplementedError and None. To check as you go: mcrl watch importance_sampling.py
-
 # %% [markdown]
 # # Importance sampling
+#
+# **How to work**
+#
+# 1. Replace each `NotImplementedError` line and each `None` with your answer, and keep the names.
+#    Your own helpers and prints are welcome.
+# 2. `mcrl watch importance_sampling.py` checks on every save, and has hints. README.md says how to set it up.
+# 3. Experiments are ours, and carry no marks. To see them, set `RUN_DEMOS = True` below and run
+#    `python importance_sampling.py`. Each is skipped until the answers that it needs are written.
+# 4. Run `mcrl ready importance_sampling.py`. Hand in **this one file**, under that name.
+#
+# There are 50 points in all. The checks that you see carry no marks: hidden checks on more inputs
+# do. Answers may import the standard library and `gymnasium`, `mcrl`, `numpy`, `scipy`, `sympy`,
+# but no other file of yours. You may use `IPython`, `matplotlib`, `tqdm` to look at things; under
+# the grader they do nothing.
+
+# %%
+# Set this to True to run the experiments and plots along with this file.
+RUN_DEMOS = False
+
+# %% [markdown]
+# - **You need:** the `prediction` assignment, ε-greedy policies from `control`, variance,
+#   independence and geometric series.
+# - **Time:** roughly 5 to 7 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.5 and 5.6. Exercise numbers in the headings are those of this course's own chapter, and not
+#   Sutton & Barto's.
 #
 # You have episodes from one policy and a question about another. The **behavior** policy $b$
 # chose the actions; the **target** policy $\pi$ is the one whose values you want. Averaging the
@@ -15,7 +39,8 @@
 #   `target[s][a]`. The two policies list the same states, in any order, and every state has the
 #   same actions.
 # - A **maths answer** is a string such as `"1 + 2*x^2"`, in the symbols that its task lists. Give
-#   exact numbers: unsimplified arithmetic is fine, but a rounded decimal is not.
+#   exact numbers: unsimplified arithmetic is fine, but a rounded decimal is not. The check shows
+#   how your answer was read, so look there for a missing bracket.
 # - Tasks that say **your numbers** give the defaults. If your course gives each student their
 #   own, `mcrl variant ID` shows yours, where `ID` is the id that you hand in under.
 #
@@ -36,6 +61,7 @@
 # %%
 import statistics
 
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 # %% [markdown]
@@ -45,7 +71,8 @@ from mcrl.mdp import Episode, Policy, State
 #
 # $$\pi(a \mid s) > 0 \implies b(a \mid s) > 0 \quad \text{for every } s \text{ and } a.$$
 #
-# **Task.** Return whether coverage holds. Any probability above 0 counts, however small.
+# **Task** (`covers`, 3 points).
+# Return whether coverage holds. Any probability above 0 counts, however small.
 #
 # **Example.** `covers(target, behavior)` is `True`. `covers(behavior, target)` is `False`, because
 # of action 1 in state B.
@@ -66,7 +93,8 @@ def covers(target: Policy, behavior: Policy) -> bool:
 # In every function from here on, coverage holds and each action in an episode has $b > 0$. Other
 # actions may have $b = 0$. A weight may be 0, as small as $10^{-30}$ or as large as $10^6$.
 #
-# **Task.** Return the list of $\rho_{t:T-1}$ for $t = 0, \dots, T-1$.
+# **Task** (`importance_ratios`, 4 points).
+# Return the list of $\rho_{t:T-1}$ for $t = 0, \dots, T-1$.
 #
 # **Example.** `e1` gives `[3.0, 2.0, 0.5]`, and `e2` gives `[0.0, 0.0]`.
 
@@ -76,15 +104,31 @@ def importance_ratios(episode: Episode, target: Policy, behavior: Policy) -> lis
     raise NotImplementedError
 
 # %% [markdown]
-# ### Why no model is needed (Exercise 5.5)
+# Step through `e1` with your own function. Then change an action, and run it again.
+
+# %%
+@mcrl.experiment
+def _experiment() -> object:
+    from mcrl.plots import stepping
+
+    target: Policy = {"A": (0.75, 0.25), "B": (1.0, 0.0)}
+    behavior: Policy = {"A": (0.5, 0.5), "B": (0.25, 0.75)}
+    episode: Episode = [("A", 0, 2.0), ("B", 0, 4.0), ("A", 1, 8.0)]
+    yours = importance_ratios(episode, target, behavior)
+    return stepping.weights(episode, target, behavior, yours)
+
+# %% [markdown]
+# ### Why no model is needed (our chapter's Exercise 5.5)
 #
 # Take an episode of two steps. The target takes its two actions with probabilities `pi1` and
 # `pi2`, and the behavior with `b1` and `b2`. The environment makes its two moves with
 # probabilities `p1` and `p2`, whoever is acting.
 #
-# **Task.** Give your working as a list of strings, one expression a line. First write the
-# episode's probability under $\pi$ divided by its probability under $b$. End with a line that
-# needs no model. Symbols: `pi1`, `pi2`, `b1`, `b2`, `p1`, `p2`.
+# **Task** (`ratio_working`, 1 point).
+# Give your working as a list of strings, one expression a line. First write the episode's
+# probability under $\pi$ divided by its probability under $b$. End with a line that needs no model.
+# Symbols: `pi1`, `pi2`, `b1`, `b2`, `p1`, `p2`. Write any side calculation as `"name = ..."`. A
+# final line alone earns at most half of the points.
 #
 # **Example** of the form: `["(x*y + x)/x", "y + 1"]`.
 
@@ -92,7 +136,7 @@ def importance_ratios(episode: Episode, target: Policy, behavior: Policy) -> lis
 ratio_working = None
 
 # %% [markdown]
-# ### Where coverage is used (Exercise 5.5)
+# ### Where coverage is used (our chapter's Exercise 5.5)
 #
 # Sum over the endings $\tau$ that can follow a visit to $s$. The ratio turns each one's
 # probability under $b$ into its probability under $\pi$:
@@ -102,7 +146,8 @@ ratio_working = None
 #
 # With coverage, this is $V^\pi(s)$. Find what happens to that last step without it.
 #
-# **Task.** An episode is one choice among three actions, which return `G1`, `G2` and `G3`. The
+# **Task** (`coverage_bias`, 1 point).
+# An episode is one choice among three actions, which return `G1`, `G2` and `G3`. The
 # target takes them with probabilities `pi1`, `pi2` and `pi3`, and the behavior with `b1`, `b2` and
 # 0. All but that 0 are positive. Give the bias $\mathbb{E}_b[\rho G] - V^\pi$, using whichever of
 # these symbols you need.
@@ -111,7 +156,7 @@ ratio_working = None
 coverage_bias = None
 
 # %% [markdown]
-# ### Break it yourself (Exercise 5.3)
+# ### Break it yourself (our chapter's Exercise 5.3)
 #
 # Episodes of this MDP begin in A, and $\gamma = 1$:
 #
@@ -119,8 +164,17 @@ coverage_bias = None
 # |---|---|---|
 # | A | reward 0, and the episode ends | reward 0, and on to B |
 # | B | reward +2, and the episode ends | reward −2, and the episode ends |
-#
-# **Task.** Find two policies for which $\mathbb{E}_b[\rho_{0:T-1} G_0]$ differs from $V^\pi(A)$
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.fork()
+
+# %% [markdown]
+# **Task** (`coverage_witness`, 2 points).
+# Find two policies for which $\mathbb{E}_b[\rho_{0:T-1} G_0]$ differs from $V^\pi(A)$
 # by at least 0.1, in either direction. Any such pair is right. Not every gap in coverage will do.
 #
 # **Example** of the form, which has no bias:
@@ -136,7 +190,8 @@ coverage_bias = None
 coverage_witness = None
 
 # %% [markdown]
-# **Task.** In a few sentences between triple quotes: why may the target be deterministic while the
+# **Task** (`why_soft_behavior`, 1.5 points).
+# In a few sentences between triple quotes: why may the target be deterministic while the
 # behavior is soft, but not the other way round? Name the term of $\rho$ at fault, and say what you
 # would see if you ran the estimator anyway. A person marks this answer.
 
@@ -154,7 +209,8 @@ why_soft_behavior = None
 # By the sum above, this is unbiased at every $n$. An episode of weight 0 still counts in $n$. When
 # $\pi = b$ every weight is 1, and you are back at on-policy prediction.
 #
-# **Task.** Return V as a dict. A state that no episode visits may be absent or hold 0.
+# **Task** (`ordinary_is`, 6 points).
+# Return V as a dict. A state that no episode visits may be absent or hold 0.
 #
 # **Example.** `[e1, e2]` gives $V(A) = (3 \cdot 6 + 0 \cdot 4) / 2 = 9$ and
 # $V(B) = (2 \cdot 8 + 0 \cdot 6) / 2 = 8$.
@@ -176,7 +232,8 @@ def ordinary_is(
 # Once any weight is positive, this lies between the smallest and the largest return seen. The
 # price is a bias at finite $n$. Weighted IS is usually the better choice, but not on every problem.
 #
-# **Task.** Return first-visit V as a dict. While a state's total weight is exactly 0, its value is
+# **Task** (`weighted_is`, 6 points).
+# Return first-visit V as a dict. While a state's total weight is exactly 0, its value is
 # 0; such a state, or one never visited, may be absent.
 #
 # **Example.** `[e1, e2]` gives $V(A) = (3 \cdot 6 + 0 \cdot 4) / (3 + 0) = 6$ and $V(B) = 8$.
@@ -190,20 +247,22 @@ def weighted_is(
     raise NotImplementedError
 
 # %% [markdown]
-# ### Biased, but consistent (Exercise 5.6)
+# ### After one episode, and after many (our chapter's Exercise 5.6)
 #
 # An episode is one choice between two actions, which return `G1` and `G2`. The target takes the
 # first with probability `pi`, and the behavior with probability `b`. Both lie strictly between 0
 # and 1. Use whichever of these four symbols you need.
 #
-# **Task.** Give the expected value of the weighted estimate after **one** episode of the behavior,
+# **Task** (`one_episode_mean`, 1 point).
+# Give the expected value of the weighted estimate after **one** episode of the behavior,
 # as a single expression. It helps to work out first, on paper, the estimate after each action.
 
 # %%
 one_episode_mean = None
 
 # %% [markdown]
-# **Task.** Divide the top and the bottom of the weighted estimate by $n$, and apply the law of
+# **Task** (`weighted_limit`, 1 point).
+# Divide the top and the bottom of the weighted estimate by $n$, and apply the law of
 # large numbers to each. Give the estimate's limit as $n \to \infty$, in the same symbols.
 
 # %%
@@ -221,7 +280,8 @@ weighted_limit = None
 # $Q(s, a)$ takes its first action as given, so only the **later** actions need correcting. The
 # weight of $G_t$ is $W = \rho_{t+1:T-1}$, which is 1 at the last step.
 #
-# **Task.** Return Q, starting from 0 and using **every** visit, as a dict from state to a list with
+# **Task** (`incremental_weighted_is`, 6 points).
+# Return Q, starting from 0 and using **every** visit, as a dict from state to a list with
 # one number for each action. A pair that gets no weight stays at 0, and a state that gets none may
 # be absent.
 #
@@ -244,7 +304,8 @@ def incremental_weighted_is(
 #
 # $$\mathrm{ESS} = \frac{\left(\sum_i w_i\right)^2}{\sum_i w_i^2}$$
 #
-# **Task.** Return it for a non-empty list of weights, none negative. Return 0 if all are 0.
+# **Task** (`effective_sample_size`, 2 points).
+# Return it for a non-empty list of weights, none negative. Return 0 if all are 0.
 #
 # **Example.** `[3.0, 1.0, 0.0]` gives $16 / 10 = 1.6$.
 
@@ -254,7 +315,8 @@ def effective_sample_size(weights: list[float]) -> float:
     raise NotImplementedError
 
 # %% [markdown]
-# **Task.** For a non-empty list of weights, none negative, return a tuple of four numbers:
+# **Task** (`weight_summary`, 1.5 points).
+# For a non-empty list of weights, none negative, return a tuple of four numbers:
 #
 # 1. the median, which for an even count is the mean of the middle two;
 # 2. the largest weight;
@@ -278,41 +340,57 @@ def weight_summary(
 # −1, except that the last pays +9, and $\gamma = 0.9$. The target is ε-greedy, with
 # $\varepsilon = 0.1$, around "down if you can, otherwise right". The behavior picks among the four
 # moves uniformly, and takes 60.4 steps on average. $V^\pi$ at the start is 0.558; $V^b$ is −8.87.
-#
-# Expect about nine episodes in ten to weigh under $10^{-6}$, and ten of the 10,000 to hold most of
-# the weight.
 
 # %%
-# Set this to True to run the experiments and plots along with this file.
-RUN_DEMOS = False
-
-# %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
     from mcrl import envs
-    from mcrl.plots import importance_sampling as plots
-    from mcrl.plots.support import progress, scaled
+    from mcrl.plots import worlds
 
     grid = envs.wall_grid()
-    grid_target, grid_behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
-
-    walks = plots.random_walks(grid, scaled(10_000), seed=0)
-    walk_weights = [importance_ratios(walk, grid_target, grid_behavior)[0] for walk in walks]
-    plots.degeneracy(
-        walk_weights,
-        weight_summary(walk_weights, 1e-6, min(10, len(walks))),
-        effective_sample_size(walk_weights),
+    worlds.grids(
+        {
+            "The target": (grid, envs.wall_grid_policy(0.1)),
+            "The behavior": (grid, envs.uniform_policy(grid)),
+        }
     )
 
 # %% [markdown]
-# Here are your three estimators on the same episodes. They do best close to the goal, where few
-# ratios are multiplied.
+# About nine episodes in ten weigh under $10^{-6}$. In a run of 10,000, the heaviest ten usually
+# hold most of the weight.
 
 # %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import scaled
+
+    grid = envs.wall_grid()
+    target, behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
+    walks = plots.random_walks(grid, scaled(10_000), seed=0)
+    weights = [importance_ratios(walk, target, behavior)[0] for walk in walks]
+    summary = weight_summary(weights, 1e-6, min(10, len(walks)))
+    plots.degeneracy(weights, summary, effective_sample_size(weights))
+
+# %% [markdown]
+# Here are your three estimators on the same episodes. They tend to do best close to the goal, where
+# few ratios are multiplied.
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import scaled
+
+    grid = envs.wall_grid()
+    target, behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
+    walks = plots.random_walks(grid, scaled(10_000), seed=0)
     plots.values(
-        ordinary_is(walks, grid_target, grid_behavior, grid.gamma),
-        weighted_is(walks, grid_target, grid_behavior, grid.gamma),
-        incremental_weighted_is(walks, grid_target, grid_behavior, grid.gamma),
+        ordinary_is(walks, target, behavior, grid.gamma),
+        weighted_is(walks, target, behavior, grid.gamma),
+        incremental_weighted_is(walks, target, behavior, grid.gamma),
     )
 
 # %% [markdown]
@@ -321,7 +399,8 @@ if RUN_DEMOS:
 # To see how far an estimate can be trusted, follow it as the episodes arrive, and then repeat the
 # whole run many times.
 #
-# **Task.** All the episodes begin in the same state. Only that first visit counts, so each episode
+# **Task** (`running_estimates`, 2 points).
+# All the episodes begin in the same state. Only that first visit counts, so each episode
 # gives one weight, $\rho_{0:T-1}$, and one return, $G_0$. Return a list with one pair
 # `(ordinary, weighted)` for each episode: the two estimates of that state's value from the episodes
 # up to and including it. The weighted one is 0 while the total weight is 0. Keep running sums,
@@ -337,7 +416,8 @@ def running_estimates(
     raise NotImplementedError
 
 # %% [markdown]
-# **Task.** `runs` holds $m \ge 2$ results of `running_estimates`, all of one length. For each $n$
+# **Task** (`spread_table`, 1.5 points).
+# `runs` holds $m \ge 2$ results of `running_estimates`, all of one length. For each $n$
 # in `sizes`, in the order given, take every run's estimates after $n$ episodes, and find the
 # standard deviation across the runs. Divide by $m$, not by $m - 1$:
 #
@@ -359,21 +439,30 @@ def spread_table(
 # %% [markdown]
 # ### Experiment: thirty runs on the wall grid
 #
-# Look for three things. At 100 episodes weighted IS has the smaller spread, but its runs sit well
-# below the truth: a spread says nothing of bias. The measured spread of ordinary IS may be far from
-# its exact one, because it hangs on a few rare episodes. And at 10,000 episodes the two are so
-# close that thirty runs cannot rank them, while on-policy sampling is far ahead of both.
+# Thirty runs are few, so another seed can change the picture. These are the tendencies.
+#
+# - Ordinary IS is unbiased, but its exact spread hangs on a few rare episodes. The spread that you
+#   measure is often well below it, and now and then far above.
+# - With few episodes, weighted IS sits below the truth on average, by about 2.3 at 100 episodes. A
+#   spread says nothing of that bias. Its spread may come out above or below that of ordinary IS.
+# - By 10,000 episodes the two spreads are so close that thirty runs cannot rank them reliably,
+#   while on-policy sampling is far ahead of both.
 
 # %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import progress, scaled
+
+    grid = envs.wall_grid()
+    target, behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
     sizes = [scaled(100), scaled(1_000), scaled(10_000)]
-    grid_runs = [
-        running_estimates(
-            plots.random_walks(grid, sizes[-1], seed), grid_target, grid_behavior, grid.gamma
-        )
+    runs = [
+        running_estimates(plots.random_walks(grid, sizes[-1], seed), target, behavior, grid.gamma)
         for seed in progress(range(30), "Runs")
     ]
-    plots.spread(grid_runs, sizes, spread_table(grid_runs, sizes))
+    plots.spread(runs, sizes, spread_table(runs, sizes))
 
 # %% [markdown]
 # ## 8. Where the variance comes from
@@ -387,26 +476,30 @@ if RUN_DEMOS:
 # **Example.** With two actions and $\varepsilon = 0.2$ the ratios are 1.8 and 0.2, so
 # $\mathbb{E}_b[\rho^3] = 0.5 \cdot 1.8^3 + 0.5 \cdot 0.2^3 = 2.92$.
 #
-# **Task.** Give $\mathbb{E}_b[\rho]$. You may use the symbols `eps` and `n`.
+# **Task** (`step_mean`, 0.5 points).
+# Give $\mathbb{E}_b[\rho]$. You may use the symbols `eps` and `n`.
 
 # %%
 step_mean = None
 
 # %% [markdown]
-# **Task.** Give $\mathbb{E}_b[\rho^2]$ in the symbols `eps` and `n`.
+# **Task** (`step_second_moment`, 2 points).
+# Give $\mathbb{E}_b[\rho^2]$ in the symbols `eps` and `n`.
 
 # %%
 step_second_moment = None
 
 # %% [markdown]
-# **Task.** Give $\mathbb{E}_b[\rho^2]$ as an exact number, for **your numbers**: `eps` = 0.1 and
+# **Task** (`step_moment_value`, 0.5 points).
+# Give $\mathbb{E}_b[\rho^2]$ as an exact number, for **your numbers**: `eps` = 0.1 and
 # `n_actions` = 4 by default.
 
 # %%
 step_moment_value = None
 
 # %% [markdown]
-# **Task.** An episode has exactly $T$ such steps, whatever the actions, and $W$ is the product of
+# **Task** (`horizon_second_moment`, 2 points).
+# An episode has exactly $T$ such steps, whatever the actions, and $W$ is the product of
 # their ratios. Give $\mathbb{E}_b[W^2]$ in the symbol `T`, for **your numbers**: `eps` = 0.1 and
 # `n_actions` = 4 by default.
 
@@ -423,7 +516,8 @@ horizon_second_moment = None
 # But put the wall grid's average length, $T = 60$, into the formula with the default numbers, and
 # you get about $10^{32}$. The grid's exact $\mathbb{E}_b[W^2]$ is 1750.34.
 #
-# **Task.** Give the largest weight $W = \rho_{0:T-1}$ that an episode of the wall grid can have, as
+# **Task** (`largest_weight`, 1 point).
+# Give the largest weight $W = \rho_{0:T-1}$ that an episode of the wall grid can have, as
 # an exact number or a power. Everyone uses $\varepsilon = 0.1$ and four actions here. The target's
 # preferred move always leads one step closer to the goal.
 
@@ -431,26 +525,37 @@ horizon_second_moment = None
 largest_weight = None
 
 # %% [markdown]
-# **Task.** In a few sentences between triple quotes: which assumption of the formula fails on the
+# **Task** (`why_not_exponential`, 1.5 points).
+# In a few sentences between triple quotes: which assumption of the formula fails on the
 # wall grid, and why does that make the true value so much smaller? A person marks this answer.
 
 # %%
 why_not_exponential = None
 
 # %% [markdown]
-# ## 9. Infinite variance (Exercise 5.7)
+# ## 9. Infinite variance (our chapter's Exercise 5.7)
 #
 # There is one state, and $\gamma = 1$. **Right** ends the episode with reward 0. **Left** loops
 # back with probability $p$ and reward 0, and otherwise ends the episode with reward +1. The target
-# always goes left, so its value is 1. The behavior goes left with probability $b$. Split the second
-# moment by the number of loops, $k = 0, 1, 2, \dots$:
+# always goes left, so its value is 1. The behavior goes left with probability $b$.
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.left_or_right()
+
+# %% [markdown]
+# Split the second moment by the number of loops, $k = 0, 1, 2, \dots$:
 #
 # $$\mathbb{E}_b[(\rho G)^2] = \sum_{k=0}^{\infty} \; \sum_{\tau \text{ with } k \text{ loops}}
 # P_b(\tau)\, \big(\rho(\tau)\, G(\tau)\big)^2$$
 #
 # The step that ends an episode is not a loop, even if it goes left.
 #
-# **Task.** Give what the episodes with exactly $k$ loops add, which is the inner sum, in the symbol
+# **Task** (`loop_term`, 2 points).
+# Give what the episodes with exactly $k$ loops add, which is the inner sum, in the symbol
 # `k`. Use **your numbers**: $p$ = `loop_probability` = 0.9 and $b$ = `behavior_left` = 0.5 by
 # default.
 
@@ -458,7 +563,8 @@ why_not_exponential = None
 loop_term = None
 
 # %% [markdown]
-# **Task.** The series is geometric, so it diverges when each term is at least as large as the one
+# **Task** (`loop_growth`, 0.5 points).
+# The series is geometric, so it diverges when each term is at least as large as the one
 # before. Give term $k + 1$ divided by term $k$, in the symbols `p` and `b`. Then see for yourself
 # that your numbers make the variance infinite.
 
@@ -466,7 +572,8 @@ loop_term = None
 loop_growth = None
 
 # %% [markdown]
-# **Task.** Weighted IS is 0 here until an episode of positive weight arrives. Give its value just
+# **Task** (`weighted_loop_estimate`, 0.5 points).
+# Weighted IS is 0 here until an episode of positive weight arrives. Give its value just
 # after the first such episode, which had $k$ loops. Use whichever of `p`, `b` and `k` you need.
 
 # %%
@@ -475,16 +582,20 @@ weighted_loop_estimate = None
 # %% [markdown]
 # ### Experiment: ten lurching runs
 #
-# With the default numbers, ordinary IS sags while it waits for a long run of loops, and leaps when
-# one comes. Its mean is finite, so it does converge with probability 1, but very slowly.
+# With the default numbers, ordinary IS tends to sag while it waits for a long run of loops, and to
+# leap when one comes. Its mean is finite, so it does converge with probability 1, but very slowly.
 
 # %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import progress, scaled
+
     loop = envs.infinite_variance()
-    always_left, coin = envs.infinite_variance_policy(), envs.uniform_policy(loop)
-    plots.lurching(
-        [
-            running_estimates(plots.random_walks(loop, scaled(100_000), seed), always_left, coin, 1.0)
-            for seed in progress(range(10), "Runs")
-        ]
-    )
+    target, behavior = envs.infinite_variance_policy(), envs.uniform_policy(loop)
+    runs = [
+        running_estimates(plots.random_walks(loop, scaled(100_000), seed), target, behavior, 1.0)
+        for seed in progress(range(10), "Runs")
+    ]
+    plots.lurching(runs)

@@ -1,11 +1,34 @@
-# Replace each NotImplementedError and None. To check as you go: mcrl watch off_policy.py
-
 # %% [markdown]
 # # Off-policy learning: shorter ratios, and control
 #
+# **How to work**
+#
+# 1. Replace each `NotImplementedError` line and each `None` with your answer, and keep the names.
+#    Your own helpers and prints are welcome.
+# 2. `mcrl watch off_policy.py` checks on every save, and has hints. README.md says how to set it up.
+# 3. Experiments are ours, and carry no marks. To see them, set `RUN_DEMOS = True` below and run
+#    `python off_policy.py`. Each is skipped until the answers that it needs are written.
+# 4. Run `mcrl ready off_policy.py`. Hand in **this one file**, under that name.
+#
+# There are 40 points in all. The checks that you see carry no marks: hidden checks on more inputs
+# do. Answers may import the standard library and `gymnasium`, `mcrl`, `numpy`, `scipy`, `sympy`,
+# but no other file of yours. You may use `IPython`, `matplotlib`, `tqdm` to look at things; under
+# the grader they do nothing.
+
+# %%
+# Set this to True to run the experiments and plots along with this file.
+RUN_DEMOS = False
+
+# %% [markdown]
+# - **You need:** the ideas of the `control` and `importance_sampling` assignments, but none of
+#   their code; and conditional expectation.
+# - **Time:** roughly 3 to 4 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.7 and 5.9. Exercise numbers in the headings are those of this course's own chapter, and not
+#   Sutton & Barto's.
+#
 # A product of many ratios is the weak point of importance sampling. Here you shorten the product,
-# measure on two grids what that buys, and then use logged episodes to improve a policy. Do the
-# `importance_sampling` assignment first.
+# measure on two grids what that buys, and then use logged episodes to improve a policy.
 #
 # - An **episode** is a non-empty list of `(state, action, reward)`. Step $t$ holds
 #   $(S_t, A_t, R_{t+1})$, and $T$ is the number of steps.
@@ -15,13 +38,14 @@
 #   product $\rho_t \cdots \rho_k$, both ends included.
 #
 # Expect any $\gamma$ from 0 to 1, hundreds of steps, repeated states, ratios of 0, and weights
-# from $10^{-30}$ to $10^6$. Run `mcrl check` on this file whenever you like.
+# from $10^{-30}$ to $10^6$.
 
 # %%
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 # %% [markdown]
-# ## 1. Per-decision importance sampling (Exercise 5.10)
+# ## 1. Per-decision importance sampling (our chapter's Exercise 5.10)
 #
 # Ordinary importance sampling multiplies every reward by the ratios of all the steps up to the end
 # of the episode, even steps that came after the reward was paid. The *per-decision* return gives
@@ -29,7 +53,8 @@ from mcrl.mdp import Episode, Policy, State
 #
 # $$\tilde G_t = \sum_{k=t}^{T-1} \gamma^{k-t} \, \rho_{t:k} \, R_{k+1}$$
 #
-# **Task.** Return a dict from each visited state to the plain mean of $\tilde G_t$ over the
+# **Task** (`per_decision_is`, 12 points).
+# Return a dict from each visited state to the plain mean of $\tilde G_t$ over the
 # episodes that visit it, where $t$ is the time of the episode's *first* visit. An episode with
 # $\tilde G_t = 0$ counts like any other.
 #
@@ -48,7 +73,7 @@ def per_decision_is(
     raise NotImplementedError
 
 # %% [markdown]
-# ## 2. Why a ratio may be cut short (Exercise 5.10)
+# ## 2. Why a ratio may be cut short (our chapter's Exercise 5.10)
 #
 # Dropping factors from an unbiased estimator needs an excuse. Start with an episode of two steps,
 # each with two actions.
@@ -68,15 +93,18 @@ def per_decision_is(
 # + (1-b0)*(1-b1) * ((1-pi0)/(1-b0)) * ((1-pi1)/(1-b1)) * y
 # ```
 #
-# **Task.** Simplify this sum until none of `b0`, `b1` and `pi1` is left. Give your working as a
+# **Task** (`cut_short_working`, 2 points).
+# Simplify this sum until none of `b0`, `b1` and `pi1` is left. Give your working as a
 # list of strings, each an expression that equals the sum, with your result last. For example,
-# working that removes `c` from `c*(x/c) + y` could be `["(c/c)*x + y", "x + y"]`.
+# working that removes `c` from `c*(x/c) + y` could be `["(c/c)*x + y", "x + y"]`. A final line
+# alone earns at most half of the points.
 
 # %%
 cut_short_working = None
 
 # %% [markdown]
-# **Task.** Now take any MDP, a behavior that covers the target, and steps $t \le k < T$. In three
+# **Task** (`why_cut_short`, 2 points).
+# Now take any MDP, a behavior that covers the target, and steps $t \le k < T$. In three
 # to five sentences, explain why $E_b[\rho_{t:T-1} R_{k+1}] = E_b[\rho_{t:k} R_{k+1}]$. Say what is
 # independent of what, given what. Take care: a reward and the later ratios need not be independent.
 # Write your answer between triple quotes; a person marks it.
@@ -85,7 +113,7 @@ cut_short_working = None
 why_cut_short = None
 
 # %% [markdown]
-# ## 3. Which states are hard? (Exercise 5.9)
+# ## 3. Which states are hard? (our chapter's Exercise 5.9)
 #
 # The answer depends on the details, so here they are. Both grids are 4 × 4, a state is
 # `(row, column)` with row 0 on top, and a move off the grid stays put. The wall grid also has a
@@ -98,13 +126,26 @@ why_cut_short = None
 # | Corner: ends at (0, 0) or (3, 3) | −1 a step | 1 | up, down, left, right | in any state alike |
 # | Wall: ends at (3, 3) | −1 a step, but +9 for the last | 0.9 | down, then right | at (0, 0) |
 #
-# The target takes the first of the equally good moves, in the order listed. We repeat the whole
-# experiment in $M$ independent *runs*, and look at each run after several numbers of episodes, its
-# *checkpoints*. The mean squared error of state $s$ at checkpoint $c$ is
+# The target takes the first of the equally good moves, in the order listed.
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import off_policy as plots
+    from mcrl.plots import worlds
+
+    worlds.grids(
+        {f"{name}: the target": (grid.mdp, grid.target) for name, grid in plots.grids().items()}
+    )
+
+# %% [markdown]
+# We repeat the whole experiment in $M$ independent *runs*, and look at each run after several
+# numbers of episodes, its *checkpoints*. The mean squared error of state $s$ at checkpoint $c$ is
 #
 # $$\mathrm{MSE}_c(s) = \frac{1}{M} \sum_{m=1}^{M} \big(\hat V_{m,c}(s) - V^\pi(s)\big)^2$$
 #
-# **Task.** `estimates[m][c]` is the table $\hat V_{m,c}$, and every run has the same number of
+# **Task** (`mse_by_state`, 2 points).
+# `estimates[m][c]` is the table $\hat V_{m,c}$, and every run has the same number of
 # checkpoints. Return a dict from each state of `truth` to the list of its errors, one for each
 # checkpoint. A state that a table lacks has the estimate 0 there. Ignore a table's other states.
 #
@@ -119,24 +160,14 @@ def mse_by_state(
     raise NotImplementedError
 
 # %% [markdown]
-# The experiments compare three estimators, and you wrote two of them in the last assignment. All
-# three read the same episodes, so the plots come out wrong if one of them changes its arguments.
-#
-# Set `RUN_DEMOS = True` below to plot each state's exact error as a curve, with your measurements
-# as dots. Far states get a weight so rarely that even 100 runs leave their dots well off the curves
-# at first.
+# The kit supplies the ordinary and the weighted estimates for these two grids. The figure shows
+# each state's exact error as a curve, with your measurements as dots. For far states even 100 runs
+# often leave the dots well off the curves, since the error hangs on rare episodes.
 
 # %%
-# Paste your ordinary_is and weighted_is here, with any functions that they call.
-# Only the experiments use them: they are not marked again.
-
-# %%
-# Set this to True to run the experiments and plots along with this file.
-RUN_DEMOS = False
-
-# %%
-if RUN_DEMOS:
-    from mcrl.envs import corner_grid, uniform_policy
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import uniform_policy
     from mcrl.plots import off_policy as plots
     from mcrl.plots.importance_sampling import random_walks
     from mcrl.plots.support import progress, scaled
@@ -144,36 +175,48 @@ if RUN_DEMOS:
     checkpoints = [scaled(count) for count in (10, 100, 1000)]
     errors = {}
     for name, grid in plots.grids().items():
-        problem = (grid.target, uniform_policy(grid.mdp), grid.mdp.gamma)
-        ordinary, weighted = [], []
+        runs = []
         for seed in progress(range(scaled(100)), name):
-            log = random_walks(grid.mdp, checkpoints[-1], seed)
-            ordinary.append([ordinary_is(log[:count], *problem) for count in checkpoints])
-            weighted.append([weighted_is(log[:count], *problem) for count in checkpoints])
+            walks = random_walks(grid.mdp, checkpoints[-1], seed, uniform_policy(grid.mdp))
+            runs.append([plots.estimates(grid, walks[:count]) for count in checkpoints])
         errors[name] = {
-            "ordinary": mse_by_state(ordinary, grid.values),
-            "weighted": mse_by_state(weighted, grid.values),
+            "ordinary": mse_by_state([[both[0] for both in run] for run in runs], grid.values),
+            "weighted": mse_by_state([[both[1] for both in run] for run in runs], grid.values),
         }
     plots.mse_curves(errors, checkpoints)
 
 # %% [markdown]
-# **Task.** A tempting rule says that the farther a state is from the end, the larger its error. Use
-# the exact curves to say, in four to six sentences, on which grid the rule holds and why, and why
+# A logarithmic axis squeezes the worst states together. Here are the same exact errors on a linear
+# one, for the worst state at each distance.
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import off_policy as plots
+
+    plots.worst_states()
+
+# %% [markdown]
+# **Task** (`why_worst_states`, 2 points).
+# A tempting rule says that the farther a state is from the end, the larger its error. Use
+# the exact errors to say, in four to six sentences, on which grid the rule holds and why, and why
 # it fails on the other, for each of the two estimators. It helps to ask how often a state at
-# distance $d$ gets a weight other than 0, and how large that weight and its return then are.
+# distance $d$ gets a weight other than 0, and how large that weight and its return then are. Write
+# your answer between triple quotes; a person marks it.
 
 # %%
 why_worst_states = None
 
 # %% [markdown]
-# ## 4. Do shorter ratios lower the variance? (Exercise 5.10)
+# ## 4. Do shorter ratios lower the variance? (our chapter's Exercise 5.10)
 #
 # Both the ordinary and the per-decision estimator are unbiased, so their variances decide between
 # them. Over $M \ge 2$ runs whose estimates have the mean $\bar V(s)$, the sample variance is
 #
 # $$\frac{1}{M - 1} \sum_{m=1}^{M} \big(\hat V_m(s) - \bar V(s)\big)^2$$
 #
-# **Task.** `estimates[m]` is the table $\hat V_m$. Return a dict from each of `states` to its
+# **Task** (`variance_by_state`, 2 points).
+# `estimates[m]` is the table $\hat V_m$. Return a dict from each of `states` to its
 # sample variance. Again, a state that a table lacks has the estimate 0 there, so a state that is in
 # no table has the variance 0. Ignore a table's other states.
 #
@@ -187,16 +230,21 @@ def variance_by_state(
     raise NotImplementedError
 
 # %%
-if RUN_DEMOS:
-    per_run = scaled(500)
-    spreads = {}
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import uniform_policy
+    from mcrl.plots import off_policy as plots
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import progress, scaled
+
+    per_run, spreads = scaled(500), {}
     for name, grid in plots.grids().items():
-        problem = (grid.target, uniform_policy(grid.mdp), grid.mdp.gamma)
+        behavior = uniform_policy(grid.mdp)
         whole, cut_short = [], []
         for seed in progress(range(scaled(100)), name):
-            log = random_walks(grid.mdp, per_run, seed)
-            whole.append(ordinary_is(log, *problem))
-            cut_short.append(per_decision_is(log, *problem))
+            walks = random_walks(grid.mdp, per_run, seed, behavior)
+            whole.append(plots.estimates(grid, walks)[0])
+            cut_short.append(per_decision_is(walks, grid.target, behavior, grid.mdp.gamma))
         spreads[name] = {
             "ordinary": variance_by_state(whole, grid.mdp.states),
             "per-decision": variance_by_state(cut_short, grid.mdp.states),
@@ -204,14 +252,15 @@ if RUN_DEMOS:
     plots.variances(spreads, per_run)
 
 # %% [markdown]
-# On the corner grid the shorter ratios help: at distance 3, the variance of one episode's estimate
-# falls from 567 to 123. On the wall grid they hurt: at the start it **rises** from 6,088 to
-# 106,923, about 17-fold. It does the same for an ε-soft target with ε = 0.1.
+# Your dots scatter, so read the exact marks. On the corner grid the shorter ratios help: at
+# distance 3, the variance of one episode's estimate falls from 567 to 123. On the wall grid they
+# hurt: at the start it **rises** from 6,088 to 106,923, about 17-fold. It does the same for an
+# ε-soft target with ε = 0.1.
 #
 # The reason is cancellation. On the target's path the discounted −1s take away most of the final
 # +9, and ordinary importance sampling weights only the small remainder. The per-decision return
-# gives the +9 a weight of $4^6$ and the −1s much less, so they no longer offset it. Cutting the
-# ratios short keeps the mean, and promises nothing about the variance.
+# gives the +9 the whole product of ratios and the −1s much less, so they no longer offset it.
+# Cutting the ratios short keeps the mean, and promises nothing about the variance.
 #
 # ## 5. Off-policy control
 #
@@ -219,7 +268,8 @@ if RUN_DEMOS:
 # gives its action the probability 1, so a step's ratio is $1 / b$ if the action is greedy and 0
 # if it is not. One ratio of 0 wipes out the weight of every earlier step.
 #
-# **Task.** Start every $Q(s, a)$ at `q0` and every total weight $C(s, a)$ at 0. Take the episodes
+# **Task** (`off_policy_control`, 16 points).
+# Start every $Q(s, a)$ at `q0` and every total weight $C(s, a)$ at 0. Take the episodes
 # in order. For each, set $G = 0$ and $W = 1$, and go through *every* step from the last to the
 # first:
 #
@@ -257,16 +307,23 @@ def off_policy_control(
 # action always looks best. An episode's last move gets the value −1, loses to the untried moves,
 # and ends the backward pass. No other move is ever updated, so a *right* program stalls for ever.
 # With `q0 = -100` a tried action beats the untried ones, and the values spread outward from the
-# corners. The plot counts the states whose greedy moves are all optimal. It starts at two, because
-# every move is optimal at (1, 2) and at (2, 1).
+# corners. The plot counts the states whose greedy moves are all optimal. Even an untouched table
+# scores two, because every move is optimal at (1, 2) and at (2, 1).
 
 # %%
-if RUN_DEMOS:
-    mdp = corner_grid()
-    log = random_walks(mdp, scaled(1000), seed=0)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import corner_grid, uniform_policy
+    from mcrl.plots import off_policy as plots
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import scaled
+
+    grid = corner_grid()
+    behavior = uniform_policy(grid)
+    walks = random_walks(grid, scaled(1000), 0, behavior)
     sizes = sorted({scaled(count) for count in (3, 10, 20, 50, 100, 200, 500, 1000)})
     learned = {
-        q0: [off_policy_control(log[:count], uniform_policy(mdp), mdp.gamma, q0) for count in sizes]
+        q0: [off_policy_control(walks[:count], behavior, grid.gamma, q0) for count in sizes]
         for q0 in (0.0, -100.0)
     }
     plots.control_progress(learned, sizes)
@@ -276,7 +333,8 @@ if RUN_DEMOS:
 #
 # The algorithm learns only from the greedy tail of an episode, and from the one step before it.
 #
-# **Task.** Every state has $n$ actions. The behavior is ε-greedy around the target's action: with
+# **Task** (`expected_updates`, 2 points).
+# Every state has $n$ actions. The behavior is ε-greedy around the target's action: with
 # probability ε it picks uniformly among *all* $n$ actions, and otherwise it takes the greedy one.
 # Suppose that no update changes which action is greedy, and that every episode has exactly $T$
 # steps. What is the expected number of updates to $Q$ in one episode?

@@ -1,7 +1,31 @@
-# Replace each NotImplementedError and None. To check as you go: mcrl watch prediction.py
-
 # %% [markdown]
 # # Monte Carlo prediction
+#
+# **How to work**
+#
+# 1. Replace each `NotImplementedError` line and each `None` with your answer, and keep the names.
+#    Your own helpers and prints are welcome.
+# 2. `mcrl watch prediction.py` checks on every save, and has hints. README.md says how to set it up.
+# 3. Experiments are ours, and carry no marks. To see them, set `RUN_DEMOS = True` below and run
+#    `python prediction.py`. Each is skipped until the answers that it needs are written.
+# 4. Run `mcrl ready prediction.py`. Hand in **this one file**, under that name.
+#
+# There are 50 points in all. The checks that you see carry no marks: hidden checks on more inputs
+# do. Answers may import the standard library and `gymnasium`, `mcrl`, `numpy`, `scipy`, `sympy`,
+# but no other file of yours. You may use `IPython`, `matplotlib`, `tqdm` to look at things; under
+# the grader they do nothing.
+
+# %%
+# Set this to True to run the experiments and plots along with this file.
+RUN_DEMOS = False
+
+# %% [markdown]
+# - **You need:** Python lists and dicts, means and expectations, and what a policy and a return
+#   are. Section 6 takes one derivative.
+# - **Time:** roughly 4 to 5 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, section
+#   5.1. Exercise numbers in the headings are those of this course's own chapter, and not Sutton &
+#   Barto's.
 #
 # How good is a policy, when nobody tells you how the world works? Play it, note what follows each
 # state, and take the average. The value of a state is an expected return,
@@ -33,6 +57,8 @@ from typing import Any
 
 import numpy as np
 
+import mcrl
+
 State = int | str | tuple[int, ...]
 Episode = list[tuple[State, int, float]]
 Policy = dict[State, tuple[float, ...]]
@@ -46,7 +72,8 @@ Values = dict[State, float]
 # $$G_t = R_{t+1} + \gamma R_{t+2} + \dots + \gamma^{T-t-1} R_T = R_{t+1} + \gamma G_{t+1},
 # \qquad G_T = 0.$$
 #
-# **Task.** `rewards[t]` is $R_{t+1}$. Return the list $[G_0, \dots, G_{T-1}]$, in time order.
+# **Task** (`discounted_returns`, 3 points).
+# `rewards[t]` is $R_{t+1}$. Return the list $[G_0, \dots, G_{T-1}]$, in time order.
 #
 # **Examples.** `discounted_returns([1, 2, 4], 0.5)` is `[3, 4, 4]`, and
 # `discounted_returns([0, 1], 0.5)` is `[0.5, 1]`.
@@ -57,6 +84,19 @@ def discounted_returns(rewards: Sequence[float], gamma: float) -> list[float]:
     raise NotImplementedError
 
 # %% [markdown]
+# Step through an episode with your own function. Change the episode or `gamma`, and run it again.
+
+# %%
+@mcrl.experiment
+def _experiment() -> object:
+    from mcrl.plots import stepping
+
+    episode: Episode = [("A", 0, 1), ("B", 1, 0), ("A", 1, -2), ("C", 0, 8)]
+    gamma = 0.5
+    yours = discounted_returns([reward for _, _, reward in episode], gamma)
+    return stepping.returns(episode, gamma, yours)
+
+# %% [markdown]
 # Experience comes from a Gymnasium environment, through two calls:
 #
 # ```python
@@ -64,7 +104,8 @@ def discounted_returns(rewards: Sequence[float], gamma: float) -> list[float]:
 # next_state, reward, terminated, truncated, info = env.step(action)
 # ```
 #
-# **Task.** Play one whole episode from `env.reset()`, and return it. At each step draw the action
+# **Task** (`generate_episode`, 4 points).
+# Play one whole episode from `env.reset()`, and return it. At each step draw the action
 # $A_t \sim \pi(\cdot \mid S_t)$: action `a` has probability `policy[state][a]`. Record the state
 # in which the action was taken. Stop as soon as `terminated` or `truncated` is true, keeping that
 # last step, and not before. Do not reset with a fixed seed, or all episodes share their luck.
@@ -85,18 +126,19 @@ def generate_episode(env: Any, policy: Policy, rng: np.random.Generator) -> Epis
 # independent draws with mean $V^\pi(s)$: their average is unbiased, and its error shrinks like
 # $1/\sqrt{n}$.
 #
-# **Task.** Return V, where $n(s)$ episodes contain $s$ and episode $i$ first meets it at $t_i$:
-#
-# $$V(s) = \frac{1}{n(s)} \sum_{i} G^{(i)}_{t_i}.$$
-#
-# **Example.** This section's examples all use $\gamma = 0.5$ and these two episodes:
+# This section's examples all use $\gamma = 0.5$ and these two episodes, whose returns are 3, 4, 4
+# and 8:
 #
 # ```python
 # [[("A", 0, 1), ("B", 0, 2), ("A", 0, 4)], [("A", 0, 8)]]
 # ```
 #
-# Their returns are 3, 4, 4 and 8. First visits give A the returns 3 and 8, so V is
-# `{"A": 5.5, "B": 4}`.
+# **Task** (`first_visit_prediction`, 5 points).
+# Return V, where $n(s)$ episodes contain $s$ and episode $i$ first meets it at $t_i$:
+#
+# $$V(s) = \frac{1}{n(s)} \sum_{i} G^{(i)}_{t_i}.$$
+#
+# **Example.** First visits give A the returns 3 and 8, so V is `{"A": 5.5, "B": 4}`.
 
 # %%
 def first_visit_prediction(episodes: Sequence[Episode], gamma: float) -> Values:
@@ -108,7 +150,8 @@ def first_visit_prediction(episodes: Sequence[Episode], gamma: float) -> Values:
 # their later rewards, and a long episode supplies more of them. The mean still converges to
 # $V^\pi(s)$, but it can be biased on the way, as section 5 shows.
 #
-# **Task.** Return V, pooling all $N(s)$ visits to $s$ in all episodes, each with the same weight:
+# **Task** (`every_visit_prediction`, 4 points).
+# Return V, pooling all $N(s)$ visits to $s$ in all episodes, each with the same weight:
 #
 # $$V(s) = \frac{1}{N(s)} \sum_{i} \; \sum_{t \,:\, S^{(i)}_t = s} G^{(i)}_t.$$
 #
@@ -125,7 +168,8 @@ def every_visit_prediction(episodes: Sequence[Episode], gamma: float) -> Values:
 #
 # $$V(S_t) \leftarrow V(S_t) + \alpha \, [G_t - V(S_t)], \qquad 0 < \alpha \le 1.$$
 #
-# **Task.** Start every value at 0. Take the episodes in order, and update each state once for each
+# **Task** (`constant_alpha_prediction`, 4 points).
+# Start every value at 0. Take the episodes in order, and update each state once for each
 # episode that contains it, with its first-visit return. Return the final V.
 #
 # **Example.** With $\alpha = 0.5$, A goes from 0 to 1.5 and then to 4.75, and V is
@@ -142,10 +186,22 @@ def constant_alpha_prediction(episodes: Sequence[Episode], gamma: float, alpha: 
 # Working out blackjack's transition probabilities is tedious, but dealing a hand is easy. That is
 # where Monte Carlo is at its best. You will build the game in four steps.
 #
+# Write the rules yourself. The kit has a blackjack of its own, for the exact values in the figures,
+# and an answer that uses it **earns nothing** in these four tasks.
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.blackjack()
+
+# %% [markdown]
 # The deck is infinite, so draws are independent. Its 13 ranks are equally likely: the ace counts
 # 1, the ranks 2 to 10 count their number, and the jack, queen and king count 10.
 #
-# **Task.** Return what one random card counts, as an integer from 1 to 10:
+# **Task** (`draw_card`, 2 points).
+# Return what one random card counts, as an integer from 1 to 10:
 #
 # $$P(1) = \dots = P(9) = \tfrac{1}{13}, \qquad P(10) = \tfrac{4}{13}.$$
 #
@@ -160,7 +216,8 @@ def draw_card(rng: np.random.Generator) -> int:
 # An ace counts 11 instead of 1 whenever that keeps the hand at 21 or less. The ace is then
 # *usable*, and the hand is *soft*. A later card can push it back down to 1.
 #
-# **Task.** `cards` lists one or more cards from 1 to 10. Return `(total, usable_ace)`: the hand's
+# **Task** (`hand_value`, 3 points).
+# `cards` lists one or more cards from 1 to 10. Return `(total, usable_ace)`: the hand's
 # total, and whether an ace counts 11 in it. In a bust hand, one above 21, every ace counts 1.
 #
 # **Examples.** `[1, 6]` gives `(17, True)`, `[1, 6, 9]` gives `(16, False)`, `[1, 1]` gives
@@ -175,7 +232,8 @@ def hand_value(cards: Sequence[int]) -> tuple[int, bool]:
 # The dealer has no choices: draw while the total is below 17, then stand. That includes standing
 # on a soft 17.
 #
-# **Task.** The dealer holds the one card `showing`, from 1 to 10. Draw the rest of the hand, and
+# **Task** (`play_dealer`, 4 points).
+# The dealer holds the one card `showing`, from 1 to 10. Draw the rest of the hand, and
 # return its final total: 17 to 21, or above 21 when bust.
 #
 # **Examples.** Showing an ace, the dealer draws a 6 and stands: return 17. Showing a 5, the dealer
@@ -187,7 +245,9 @@ def play_dealer(showing: int, rng: np.random.Generator) -> int:
     raise NotImplementedError
 
 # %% [markdown]
-# **Task.** Play one hand under `policy`, and return it as an episode.
+# **Task** (`play_blackjack`, 7 points).
+# Play one hand under `policy`, and return it as an episode. Deal the cards yourself:
+# running the kit's own blackjack earns nothing.
 #
 # 1. Deal the dealer one card, face up. Deal the player cards until the total is 12 or more. No
 #    card can bust a lower total, so these hits are automatic and are not steps of the episode.
@@ -212,12 +272,13 @@ def play_blackjack(policy: Policy, rng: np.random.Generator) -> Episode:
     raise NotImplementedError
 
 # %% [markdown]
-# ## 4. The value of sticking on 20 (Exercises 5.8 and 5.1)
+# ## 4. The value of sticking on 20 (our chapter's Exercises 5.8 and 5.1)
 #
 # To watch an estimate settle, photograph it during one long run, along with how much data each
 # state has had.
 #
-# **Task.** `checkpoints` is a strictly increasing list of episode counts, each from 1 to
+# **Task** (`value_snapshots`, 3 points).
+# `checkpoints` is a strictly increasing list of episode counts, each from 1 to
 # `len(episodes)`. Return a list with one pair `(V, N)` for each checkpoint $n$. `V` is the
 # first-visit estimate from the first $n$ episodes, and `N[s]` is how many of those episodes
 # contain `s`. A state not yet seen is absent from both, or holds 0.
@@ -240,38 +301,38 @@ def value_snapshots(
 # simulator and $\gamma = 1$. The exact values beside yours come from solving the game's model.
 
 # %%
-# Set this to True to run the experiments and plots along with this file.
-RUN_DEMOS = False
-
-# %%
-if RUN_DEMOS:
+@mcrl.experiment
+def _experiment() -> None:
     from mcrl.envs import stick_on
     from mcrl.plots.prediction import plot_errors, plot_surfaces
     from mcrl.plots.support import progress, scaled
 
-    demo_rng, stick_on_20 = np.random.default_rng(0), stick_on(20)
-    hand_counts = [scaled(10_000), scaled(500_000)]
-    hands = [play_blackjack(stick_on_20, demo_rng) for _ in progress(range(hand_counts[-1]), "Dealing")]
-    blackjack_snapshots = value_snapshots(hands, 1.0, hand_counts)
-    plot_surfaces(blackjack_snapshots, hand_counts)
-    plot_errors(blackjack_snapshots, hand_counts)
+    rng, policy = np.random.default_rng(0), stick_on(20)
+    counts = [scaled(10_000), scaled(500_000)]
+    hands = [play_blackjack(policy, rng) for _ in progress(range(counts[-1]), "Dealing")]
+    snapshots = value_snapshots(hands, 1.0, counts)
+    plot_surfaces(snapshots, counts)
+    plot_errors(snapshots, counts)
 
 # %% [markdown]
 # Things to see:
 #
-# - The surface jumps at 20, where the policy stops hitting. Even so, a 20 is worth only 0.15
+# - The exact surface jumps at 20, where the policy stops hitting. Even so, a 20 is worth only 0.15
 #   against an ace, and at most 0.79.
 # - Below 20 a usable ace helps, because the next card cannot bust you. At 20 and 21 the policy
 #   takes no card, so the two exact surfaces are equal there.
-# - The usable-ace estimates are the rougher ones, since those states are rare. Each state's error
-#   follows its own number of visits, and no state learns from its neighbours.
+# - The usable-ace estimates tend to be rougher, since those states are rare. A state's typical
+#   error follows its own number of visits, and no state learns from its neighbours.
 #
 # Are the states below 20 bad, or is the policy bad in them? Write $V^*$ for the value under the
 # best possible play.
 #
-# **Task.** Set `poor_state` to any state in which sticking on 20 gives up at least one whole
-# stake: $V^*(s) - V^\pi(s) \ge 1$. Reason it out, or estimate other policies with your code: $V^*$
-# is at least the value of each of them.
+# **Task** (`poor_state`, 2 points).
+# Set `poor_state` to any state in which sticking on 20 gives up at least one whole stake:
+# $V^*(s) - V^\pi(s) \ge 1$. Reason it out, or estimate other policies with your code: $V^*$ is at
+# least the value of each of them. If you simulate, do so in a scratch cell or file, and **paste the
+# resulting state** here as plain numbers. A simulation on this line would have to run again under
+# the grader's time limit.
 #
 # **Example of the form.** `poor_state = (21, 5, False)`. Its gap is 0, so it does not qualify.
 
@@ -279,7 +340,8 @@ if RUN_DEMOS:
 poor_state = None
 
 # %% [markdown]
-# **Task.** In three or four sentences, say what $V^\pi(s)$ measures, why it is negative at most
+# **Task** (`what_v_evaluates`, 2 points).
+# In three or four sentences, say what $V^\pi(s)$ measures, why it is negative at most
 # totals from 12 to 19 although the policy "chose" to hit there, and whether more episodes would
 # change that. Write `what_v_evaluates = """..."""`. A person marks this answer.
 
@@ -287,14 +349,15 @@ poor_state = None
 what_v_evaluates = None
 
 # %% [markdown]
-# ## 5. Where every-visit goes astray (Exercise 5.2)
+# ## 5. Where every-visit goes astray (our chapter's Exercise 5.2)
 #
 # No state repeats within a hand of blackjack, so first-visit and every-visit agree there. To
 # separate them you need a world of your own. With the policy fixed, there are no actions to
 # choose, and each state just lists its outcomes as `(probability, next_state, reward)`. A next
 # state of `None` ends the episode.
 #
-# **Task.** Set `every_visit_witness` to a dict of the form below. One episode is played from
+# **Task** (`every_visit_witness`, 3 points).
+# Set `every_visit_witness` to a dict of the form below. One episode is played from
 # `"state"`, and $\hat V$ is the every-visit estimate of that state's value. Its bias must be
 # noticeable, $|\mathbb{E}[\hat V] - V| \ge 0.1$, and `"bias"` must say whether
 # $\mathbb{E}[\hat V]$ is too `"low"` or too `"high"`. The grader solves your world exactly.
@@ -317,18 +380,44 @@ what_v_evaluates = None
 every_visit_witness = None
 
 # %% [markdown]
-# How fast does such a bias fade? Take one state and $\gamma = 1$. With probability $p$ it loops
-# back to itself and pays $r$; otherwise the episode ends and pays 0. An episode with $K$ loops
-# visits the state $K + 1$ times, with the returns $Kr, (K-1)r, \dots, 0$.
+# Here are your two estimators in your own world, averaged over many runs. Does the gap go the way
+# that you said, and what do more episodes do to it?
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots.prediction import plot_bias
+    from mcrl.plots.support import scaled
+    from mcrl.public.prediction import read_witness
+
+    world, _, _ = read_witness(every_visit_witness)
+    plot_bias(world, scaled(1_000), first_visit_prediction, every_visit_prediction)
+
+# %% [markdown]
+# ### Working it out exactly
 #
-# After $n$ episodes with $S$ loops in all, there are $S + n$ visits. You may use these facts, where
-# $K$ belongs to any one of the episodes:
+# Simulation only estimates a mean. In a small enough world you can calculate it. Take one state and
+# $\gamma = 1$. With probability $p$ it loops back to itself and pays $r$; otherwise the episode
+# ends and pays 0.
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.self_loop()
+
+# %% [markdown]
+# Let an episode have $K$ loops. After $n$ episodes with $S$ loops in all, there are $S + n$ visits.
+# You may use these facts, where $K$ belongs to any one of the episodes:
 #
 # $$\mathbb{E}[K] = \frac{p}{1-p}, \qquad
 # \mathbb{E}[K(K+1) \mid S] = \frac{2S(S+n)}{n(n+1)}.$$
 #
-# **Task.** Set `every_visit_bias` to the bias $\mathbb{E}[\hat V_n] - V$ of the every-visit
-# estimate after $n$ episodes, as a closed formula in `p`, `r` and `n`.
+# **Task** (`every_visit_bias`, 2 points).
+# Set `every_visit_bias` to the bias $\mathbb{E}[\hat V_n] - V$ of the every-visit
+# estimate after $n$ episodes, as a closed formula in `p`, `r` and `n`. Type it as ordinary maths in
+# quotes. The check shows how it was read, so look there for a missing bracket.
 #
 # **Example of the form.** `every_visit_bias = "r * p^2 / (n + 3)"`, which is not the answer.
 
@@ -336,22 +425,7 @@ every_visit_witness = None
 every_visit_bias = None
 
 # %% [markdown]
-# Your two estimators on that loop, with $p = 0.8$ and $r = 1$, averaged over many runs:
-
-# %%
-if RUN_DEMOS:
-    from mcrl.envs import TableEnv, self_loop
-    from mcrl.plots.prediction import plot_bias
-
-    loop_env, loop_rng = TableEnv(self_loop(0.8, 1.0, 0.0), seed=0), np.random.default_rng(0)
-    loop_runs = [
-        [generate_episode(loop_env, {0: (1.0,)}, loop_rng) for _ in range(16)]
-        for _ in progress(range(scaled(1_000)), "Looping")
-    ]
-    plot_bias(loop_runs, first_visit_prediction, every_visit_prediction)
-
-# %% [markdown]
-# ## 6. Averaging is gradient descent (Exercise 5.4)
+# ## 6. Averaging is gradient descent (our chapter's Exercise 5.4)
 #
 # Treat one state's table entry $V$ as a parameter, with the loss
 # $L(V) = \tfrac12 \mathbb{E}_\pi[(G - V)^2]$. Suppose that the return is $G_1$ with probability
@@ -359,12 +433,14 @@ if RUN_DEMOS:
 #
 # $$V - \alpha \, \frac{d}{dV} \, \frac{p (G_1 - V)^2 + (1 - p)(G_2 - V)^2}{2}.$$
 #
-# **Task.** Set `gradient_step` to your working: a list of strings in `V`, `alpha`, `p`, `G1` and
-# `G2`. Each line is an expression equal to this formula, with no `=` in it, and the last has no
-# derivative left. Write a derivative as `diff(expression, V)`.
+# **Task** (`gradient_step`, 2 points).
+# Set `gradient_step` to your working: a list of strings in `V`, `alpha`, `p`, `G1` and
+# `G2`. Each line is an expression equal to this formula, and the last has no derivative left. Write
+# a derivative as `diff(expression, V)`, and any side calculation as `"name = ..."`. A final line
+# alone earns at most half of the points.
 #
-# Compare your last line with the constant-$\alpha$ update, averaged over the two returns. An
-# update that is a gradient step on average is *stochastic* gradient descent.
+# An update that is a gradient step on average is *stochastic* gradient descent. When you have your
+# result, ask whether you have already written such an update.
 #
 # **Example of the form.** Working for another problem: `["diff(V^2 + 3*V, V)", "2*V + 3"]`.
 

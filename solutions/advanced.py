@@ -1,6 +1,12 @@
 # %% [markdown]
 # # Beyond the chapter
 #
+# - **You need:** the ideas of the four earlier assignments, but none of their code.
+# - **Time:** roughly 6 to 8 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.7 to 5.9. The other methods are named below with their authors, and all that you need of them
+#   is here.
+#
 # Importance sampling has one great weakness: a product of many ratios is wildly noisy. You will
 # build four estimators that tame it, and a bound that says how far an estimate can be trusted.
 # Then you will return to control, and teach a car to race.
@@ -33,6 +39,7 @@ from typing import Any
 
 import numpy as np
 
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 V = dict[State, float]
@@ -82,7 +89,7 @@ def first_visit_tails(episodes: Sequence[Episode]) -> dict[State, list[Episode]]
 # \frac{\sum_i \rho^i_{0:k}\, R^i_{k+1}}{\sum_i \rho^i_{0:k}}.$$
 #
 # **A tail that has ended still counts.** At every later $k$ it keeps its last weight
-# $\rho^i_{0:T-1}$ and has the reward 0. That makes each denominator's mean exactly $n$, which is
+# $\rho^i_{0:T-1}$ and has the reward 0. That keeps every denominator on the same scale, which is
 # why the estimate converges. Without the finished tails, a reward that only rare long episodes
 # reach would count as if every episode got it.
 #
@@ -272,32 +279,48 @@ def error_split(estimates: Sequence[float], truth: float) -> tuple[float, float,
 # We compare them on a road with a slow and a fast lane, for ever longer journeys. The behavior
 # steers at random, and the target mostly steers for the fast lane. The chapter's three estimators
 # are special cases of yours, so `with_special_cases` adds them to the figure.
-#
-# Ordinary IS gets worse with every step, although the discount makes late steps matter less and
-# less. The weighted estimators accept a bias and get far less variance. The doubly robust one has
-# no bias and does well with only a rough model. Being aware of the discount helps ordinary IS here
-# but hurts weighted IS, whose flat sums can be far larger than any return. So take this as one
-# problem, and not as a general ranking.
+
 
 # %%
-from mcrl import envs
-from mcrl.plots import advanced as plots
-from mcrl.plots import races, road
-from mcrl.plots.importance_sampling import random_walks
-from mcrl.plots.support import progress, scaled
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
 
-errors = {}
-for horizon in progress(road.HORIZONS, "Horizons"):
-    journey = road.Journey(horizon)
-    estimators = journey.with_special_cases(
-        weighted_per_decision_is, discounting_aware_is, weighted_discounting_aware_is, doubly_robust
-    )
-    batches = journey.batches(scaled(400))
-    errors[horizon] = {
-        name: error_split([estimate(batch) for batch in batches], journey.truth)
-        for name, estimate in estimators.items()
-    }
-plots.errors_by_horizon(errors, len(batches))
+    worlds.road()
+
+
+# %% [markdown]
+# The exact variance of ordinary IS grows with every step, although the discount makes late steps
+# matter less and less. Measured points scatter, but these are the tendencies on long journeys. The
+# weighted estimators accept a bias and get far less variance. The doubly robust one has no bias and
+# does well with only a rough model. Being aware of the discount helps ordinary IS here but tends to
+# hurt weighted IS, whose flat sums can be far larger than any return. So take this as one problem,
+# and not as a general ranking.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import advanced as plots
+    from mcrl.plots import road
+    from mcrl.plots.support import progress, scaled
+
+    errors = {}
+    for horizon in progress(road.HORIZONS, "Horizons"):
+        journey = road.Journey(horizon)
+        estimators = journey.with_special_cases(
+            weighted_per_decision_is,
+            discounting_aware_is,
+            weighted_discounting_aware_is,
+            doubly_robust,
+        )
+        batches = journey.batches(scaled(400))
+        errors[horizon] = {
+            name: error_split([estimate(batch) for batch in batches], journey.truth)
+            for name, estimate in estimators.items()
+        }
+    plots.errors_by_horizon(errors, len(batches))
+
 
 # %% [markdown]
 # ## 6. High-confidence evaluation
@@ -341,7 +364,8 @@ def lower_bound(samples: Sequence[float], cap: float, delta: float) -> float:
 #
 # $$X_i = \rho^i_{0:T-1} \left(G^i_0 - \text{floor}\right).$$
 #
-# The weight's mean is 1, so the mean of $X$ is the target's expected return minus the floor.
+# This is ordinary IS for the shifted return, so the mean of $X$ is the target's expected return
+# minus the floor.
 #
 # **Task.** For two or more episodes, return $\text{floor} + L$, where $L$ is the lower bound from
 # these $X_i$. The cap applies to the $X_i$.
@@ -408,22 +432,33 @@ def safe_improvement(
 
 
 # %% [markdown]
-# On the left, a low cap proves something early but never reaches the true value, and a high cap
-# needs more data. On the right, the decision is to change nothing until the evidence is in.
+# On the left, a low cap tends to prove something early but never reaches the true value, and a high
+# cap needs more data. A bound below 0 is off the figure. On the right, the decision is to change
+# nothing until the evidence is in, which a short run may never supply.
+
 
 # %%
-trip = road.Journey(road.SHORT)
-log = random_walks(trip.mdp, scaled(20_000), seed=0)
-sizes = sorted({max(2, len(log) // 2**halvings) for halvings in range(10)})
-policies = [trip.steering(share) for share in road.CANDIDATES]
-setting = (trip.behavior, road.GAMMA, 0.0)
-plots.confidence(
-    {
-        cap: {n: value_bound(log[:n], trip.target, *setting, cap, 0.05) for n in sizes}
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import advanced as plots
+    from mcrl.plots import road
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import scaled
+
+    trip = road.Journey(road.SHORT)
+    walks = random_walks(trip.mdp, scaled(20_000), seed=0)
+    sizes = sorted({max(2, len(walks) // 2**halvings) for halvings in range(10)})
+    policies = [trip.steering(share) for share in road.CANDIDATES]
+    setting = (trip.behavior, road.GAMMA, 0.0)
+    bounds = {
+        cap: {n: value_bound(walks[:n], trip.target, *setting, cap, 0.05) for n in sizes}
         for cap in (5.0, 15.0, 100.0)
-    },
-    {n: safe_improvement(log[:n], policies, *setting, 20.0, 0.05, trip.baseline) for n in sizes},
-)
+    }
+    choices = {
+        n: safe_improvement(walks[:n], policies, *setting, 20.0, 0.05, trip.baseline) for n in sizes
+    }
+    plots.confidence(bounds, choices)
+
 
 # %% [markdown]
 # ## 7. Control with a decaying ε
@@ -479,21 +514,32 @@ def mc_decaying_epsilon(
 
 # %% [markdown]
 # The figure shows the returns earned **while learning** on the wall grid, with each schedule's
-# exact ceiling.
+# exact ceiling. As in `control`, each step there pays −1, except that the last pays +9, and $\gamma
+# = 0.9$.
+
 
 # %%
-grid, n_episodes = envs.wall_grid(), scaled(2000)
-schedules = {
-    "ε = 0.3": [0.3] * n_episodes,
-    "ε = 0.1": [0.1] * n_episodes,
-    "ε falls from 0.5 to 0": np.linspace(0.5, 0, n_episodes).tolist(),
-}
-learners = {}
-for name, schedule in progress(list(schedules.items()), "Schedules"):
-    learners[name] = [envs.RecordingEnv(grid, max_steps=50, seed=run) for run in range(10)]
-    for run, recorder in enumerate(learners[name]):
-        mc_decaying_epsilon(recorder, schedule, grid.gamma, np.random.default_rng(run))
-plots.returns_while_learning(schedules, learners)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import advanced as plots
+    from mcrl.plots import worlds
+    from mcrl.plots.support import progress, scaled
+
+    grid, n_episodes = envs.wall_grid(), scaled(2000)
+    worlds.grids({"The wall grid, and an optimal policy": (grid, envs.wall_grid_policy(0.0))})
+    schedules = {
+        "ε = 0.3": [0.3] * n_episodes,
+        "ε = 0.1": [0.1] * n_episodes,
+        "ε falls from 0.5 to 0": np.linspace(0.5, 0, n_episodes).tolist(),
+    }
+    learners = {}
+    for name, schedule in progress(list(schedules.items()), "Schedules"):
+        learners[name] = [envs.RecordingEnv(grid, max_steps=50, seed=run) for run in range(10)]
+        for run, recorder in enumerate(learners[name]):
+            mc_decaying_epsilon(recorder, schedule, grid.gamma, np.random.default_rng(run))
+    plots.returns_while_learning(schedules, learners)
+
 
 # %% [markdown]
 # ## 8. The racetrack
@@ -503,6 +549,19 @@ plots.returns_while_learning(schedules, learners)
 # `(row, column, up, right)`. It stands on a `.` or an `S`, and its speeds `up` and `right` run from
 # 0 to 4. An acceleration is a pair of changes to `(up, right)`, each −1, 0 or 1.
 #
+# One rule differs from the book's. There, a car may stand still on the start line. Ours never may:
+# on the start line too, a move that would leave both speeds at 0 goes one cell up.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import races
+
+    races.tracks()
+
+
+# %% [markdown]
 # **Task.** Make one move.
 #
 # 1. Add the acceleration to the speeds, and clip each to the range 0 to 4. A car may not stand
@@ -603,15 +662,23 @@ def control_round(
 # The dots are where the car stands, and the last is the nearest finish cell; a cross is a crash.
 # A route that looks as short can still be worse, if one slip on it ends in the grass.
 
+
 # %%
-racers = {}
-for name, track in races.TRACKS.items():
-    race = envs.racetrack(track, move_car)
-    race_q: Q = {state: [-1000.0] * race.n_actions for state in race.states}
-    race_c: Q = {state: [0.0] * race.n_actions for state in race.states}
-    for number, epsilon in enumerate(progress(np.geomspace(1, 0.2, scaled(30)).tolist(), name)):
-        driver = races.driver(race, race_q, epsilon)
-        laps = random_walks(race, scaled(1000), number, driver)
-        race_q, race_c = control_round(laps, driver, race.gamma, race_q, race_c)
-    racers[name] = race_q
-races.routes(racers, move_car)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import races
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import progress, scaled
+
+    racers = {}
+    for name, track in races.TRACKS.items():
+        race = envs.racetrack(track, move_car)
+        q: Q = {state: [-1000.0] * race.n_actions for state in race.states}
+        c: Q = {state: [0.0] * race.n_actions for state in race.states}
+        for number, epsilon in enumerate(progress(np.geomspace(1, 0.2, scaled(30)).tolist(), name)):
+            driver = races.driver(race, q, epsilon)
+            laps = random_walks(race, scaled(1000), number, driver)
+            q, c = control_round(laps, driver, race.gamma, q, c)
+        racers[name] = q
+    races.routes(racers, move_car)

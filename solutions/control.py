@@ -1,6 +1,13 @@
 # %% [markdown]
 # # Monte Carlo control
 #
+# - **You need:** the `prediction` assignment: returns, first-visit means and the rules of
+#   blackjack.
+# - **Time:** roughly 3 to 4 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.2 to 5.4, and section 4.2 for policy improvement. Exercise numbers in the headings are those
+#   of this course's own chapter, and not Sutton & Barto's.
+#
 # Prediction asked how good a policy is. Control looks for a better one, by going back and forth
 # between two jobs: estimate the action values $Q(s, a)$ from episodes, and make the policy prefer
 # the actions that look best. We need $Q$ rather than $V$, because without a model $V$ cannot say
@@ -32,6 +39,7 @@ from typing import Any
 
 import numpy as np
 
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 QTable = dict[State, list[float]]
@@ -103,7 +111,8 @@ def improve_policy(q: Mapping[State, Sequence[float]], epsilon: float) -> Policy
 # and the policy improvement theorem extends that to whole episodes.
 #
 # Type each answer as ordinary maths in quotes, such as `"(1 - eps)^2 / n"`. Keep numbers exact:
-# `"1/3"` and unsimplified arithmetic are fine, but `"0.333"` is another number.
+# `"1/3"` and unsimplified arithmetic are fine, but `"0.333"` is another number. The check shows how
+# your answer was read, so look there for a missing bracket.
 #
 # **Task.** An ε-soft policy over `n` actions gives one action the probability `p`. What is that
 # action's weight $w$? Use the symbols `p`, `eps` and `n`.
@@ -176,15 +185,17 @@ def first_visit_returns(episode: Episode, gamma: float) -> dict[tuple[State, int
 # A simulator can be put into any state, with `env.reset(options={"state": s})`. If every pair gets
 # to open some episodes, the rest of each episode can be purely greedy.
 #
+# Both learners below update $Q$ in the same way. When an episode is over, each pair in it gets the
+# mean of all that pair's first-visit returns so far. If $G$ is the $N$-th of them,
+#
+# $$Q(s, a) \leftarrow Q(s, a) + \frac{G - Q(s, a)}{N}.$$
+#
 # **Task.** Start from $Q = 0$, play exactly `n_episodes` episodes, and return $Q$. For each one:
 #
 # 1. Draw a state uniformly from `env.states`, and an action uniformly. Start with that pair.
 # 2. At every later step take a greedy action for the current $Q$, even if you are back in the
 #    first state. An action that was never tried has the value 0, and competes with the others.
-# 3. When the episode is over, update each pair in it, so that $Q(s, a)$ is the mean of all the
-#    pair's first-visit returns so far. If $G$ is the $N$-th of them,
-#
-# $$Q(s, a) \leftarrow Q(s, a) + \frac{G - Q(s, a)}{N}.$$
+# 3. When the episode is over, update each pair in it as above.
 #
 # Learn only from what `reset` and `step` return.
 #
@@ -258,33 +269,68 @@ def mc_epsilon_soft(
 
 
 # %% [markdown]
-# The most that this method can reach is the best **ε-soft** policy, which never stops taking random
-# actions. That can cost far more than ε: on the wall grid, ε = 0.1 lowers the best value of the
-# start from 1.219 to 0.615. The figure shows that ceiling, and the exact values of the policies
-# that you learn. A run may stay below it for a long time, since its means still hold the returns
-# of its early, poor policies.
+# ### Experiment: the wall grid
+#
+# The **wall grid** is 4×4. A state is `(row, column)`, with row 0 on top, and the actions 0 to 3
+# move up, down, left and right. A move off the grid, or into the wall at (1, 1), stays put.
+# Episodes run from (0, 0) to (3, 3). Each step pays −1, except that the last pays +9, and $\gamma =
+# 0.9$.
+
 
 # %%
-from mcrl.envs import TableEnv, blackjack, wall_grid
-from mcrl.plots import control as plots
-from mcrl.plots.support import progress, scaled
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import worlds
 
-grid = wall_grid()
-learned = []
-for run, epsilon in enumerate(progress([0.05, 0.1, 0.2, 0.3, 0.4, 0.5] * 2, "Wall grid")):
-    grid_env = TableEnv(grid, max_steps=100, seed=run)
-    grid_q = mc_epsilon_soft(
-        grid_env, scaled(1000), grid.gamma, epsilon, np.random.default_rng(run)
+    grid = envs.wall_grid()
+    worlds.grids(
+        {
+            "An optimal policy": (grid, envs.wall_grid_policy(0.0)),
+            "The same, made ε-soft with ε = 0.3": (grid, envs.wall_grid_policy(0.3)),
+        }
     )
-    learned.append((epsilon, improve_policy(plots.filled(grid_q, grid), epsilon)))
-plots.price_of_exploring(learned)
+
 
 # %% [markdown]
-# ## 6. Learning blackjack (Exercise 5.8)
+# The most that ε-soft control can reach is the best **ε-soft** policy, which never stops taking
+# random actions. That can cost far more than ε: here, ε = 0.1 lowers the best value of the start
+# from 1.219 to 0.615. The figure shows that ceiling, and the exact values of the policies that you
+# learn. A run may stay below it for a long time, since its means still hold the returns of its
+# early, poor policies.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import TableEnv, wall_grid
+    from mcrl.plots import control as plots
+    from mcrl.plots.support import progress, scaled
+
+    grid, learned = wall_grid(), []
+    for run, epsilon in enumerate(progress([0.05, 0.1, 0.2, 0.3, 0.4, 0.5] * 2, "Wall grid")):
+        env = TableEnv(grid, max_steps=100, seed=run)
+        q = mc_epsilon_soft(env, scaled(1000), grid.gamma, epsilon, np.random.default_rng(run))
+        learned.append((epsilon, improve_policy(plots.filled(q, grid), epsilon)))
+    plots.price_of_exploring(learned)
+
+
+# %% [markdown]
+# ## 6. Learning blackjack (our chapter's Exercise 5.8)
 #
 # A blackjack state is `(sum, showing, usable_ace)`: your sum from 12 to 21, the dealer's card from
 # 1 (the ace) to 10, and whether you count an ace as 11. Action 0 sticks and action 1 hits.
-#
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.blackjack()
+
+
+# %% [markdown]
 # To watch the learning, we log the episodes of one long run of `mc_exploring_starts`, and then
 # work out what $Q$ was at several moments along the way.
 #
@@ -345,23 +391,29 @@ def stick_threshold(q: Mapping[State, Sequence[float]], showing: int, usable_ace
 # expected reward that it gives up in each game against the best policy, and the states in which
 # the two still disagree.
 
+
 # %%
-n_games = scaled(500_000)
-table = plots.Logbook(blackjack(), n_games, seed=0)
-mc_exploring_starts(table, n_games, 1.0, np.random.default_rng(0))
-moments = sorted(
-    {max(1, n_games * share // 500) for share in (1, 2, 5, 10, 20, *range(50, 501, 50))}
-)
-snapshots = q_history(table.episodes, moments, 1.0, 2)
-history = {k: plots.filled(q, blackjack()) for k, q in zip(moments, snapshots, strict=True)}
-plots.boundaries(history, stick_threshold)
-plots.regret_over_time(history)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import blackjack
+    from mcrl.plots import control as plots
+    from mcrl.plots.support import scaled
+
+    n_games = scaled(500_000)
+    table = plots.Logbook(blackjack(), n_games, seed=0)
+    mc_exploring_starts(table, n_games, 1.0, np.random.default_rng(0))
+    shares = (1, 2, 5, 10, 20, *range(50, 501, 50))
+    moments = sorted({max(1, n_games * share // 500) for share in shares})
+    snapshots = q_history(table.episodes, moments, 1.0, 2)
+    history = {k: plots.filled(q, blackjack()) for k, q in zip(moments, snapshots, strict=True)}
+    plots.boundaries(history, stick_threshold)
+    plots.regret_over_time(history)
+
 
 # %% [markdown]
-# **Task.** After how many episodes does the boundary stop moving? Use the figures to answer in
-# three to five sentences. Say which states stay unsettled and why, and why the regret is small all
-# the same. It may help to know that with a sum of 12, no usable ace and a 4 showing, the two
-# actions' exact values differ by 0.0025. Write your answer between triple quotes.
+# **Task.** Does the boundary stop moving, and if so when? Use the figures to answer in three to
+# five sentences. Say which states are the hardest to get right and why, and explain how the regret
+# compares with the number of mistakes. Write your answer between triple quotes.
 
 # %%
 ### BEGIN SOLUTION

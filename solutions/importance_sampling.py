@@ -1,6 +1,13 @@
 # %% [markdown]
 # # Importance sampling
 #
+# - **You need:** the `prediction` assignment, ε-greedy policies from `control`, variance,
+#   independence and geometric series.
+# - **Time:** roughly 5 to 7 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.5 and 5.6. Exercise numbers in the headings are those of this course's own chapter, and not
+#   Sutton & Barto's.
+#
 # You have episodes from one policy and a question about another. The **behavior** policy $b$
 # chose the actions; the **target** policy $\pi$ is the one whose values you want. Averaging the
 # returns as they stand would estimate $V^b$. In this assignment you reweight them to estimate
@@ -13,7 +20,8 @@
 #   `target[s][a]`. The two policies list the same states, in any order, and every state has the
 #   same actions.
 # - A **maths answer** is a string such as `"1 + 2*x^2"`, in the symbols that its task lists. Give
-#   exact numbers: unsimplified arithmetic is fine, but a rounded decimal is not.
+#   exact numbers: unsimplified arithmetic is fine, but a rounded decimal is not. The check shows
+#   how your answer was read, so look there for a missing bracket.
 # - Tasks that say **your numbers** give the defaults. If your course gives each student their
 #   own, `mcrl variant ID` shows yours, where `ID` is the id that you hand in under.
 #
@@ -34,6 +42,7 @@
 # %%
 import statistics
 
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 # %% [markdown]
@@ -91,15 +100,32 @@ def importance_ratios(episode: Episode, target: Policy, behavior: Policy) -> lis
 
 
 # %% [markdown]
-# ### Why no model is needed (Exercise 5.5)
+# Step through `e1` with your own function. Then change an action, and run it again.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> object:
+    from mcrl.plots import stepping
+
+    target: Policy = {"A": (0.75, 0.25), "B": (1.0, 0.0)}
+    behavior: Policy = {"A": (0.5, 0.5), "B": (0.25, 0.75)}
+    episode: Episode = [("A", 0, 2.0), ("B", 0, 4.0), ("A", 1, 8.0)]
+    yours = importance_ratios(episode, target, behavior)
+    return stepping.weights(episode, target, behavior, yours)
+
+
+# %% [markdown]
+# ### Why no model is needed (our chapter's Exercise 5.5)
 #
 # Take an episode of two steps. The target takes its two actions with probabilities `pi1` and
 # `pi2`, and the behavior with `b1` and `b2`. The environment makes its two moves with
 # probabilities `p1` and `p2`, whoever is acting.
 #
-# **Task.** Give your working as a list of strings, one expression a line. First write the
-# episode's probability under $\pi$ divided by its probability under $b$. End with a line that
-# needs no model. Symbols: `pi1`, `pi2`, `b1`, `b2`, `p1`, `p2`.
+# **Task.** Give your working as a list of strings, one expression a line. First write the episode's
+# probability under $\pi$ divided by its probability under $b$. End with a line that needs no model.
+# Symbols: `pi1`, `pi2`, `b1`, `b2`, `p1`, `p2`. Write any side calculation as `"name = ..."`. A
+# final line alone earns at most half of the points.
 #
 # **Example** of the form: `["(x*y + x)/x", "y + 1"]`.
 
@@ -109,7 +135,7 @@ ratio_working = ["(pi1*p1*pi2*p2) / (b1*p1*b2*p2)", "(pi1*pi2) / (b1*b2)"]
 ### END SOLUTION
 
 # %% [markdown]
-# ### Where coverage is used (Exercise 5.5)
+# ### Where coverage is used (our chapter's Exercise 5.5)
 #
 # Sum over the endings $\tau$ that can follow a visit to $s$. The ratio turns each one's
 # probability under $b$ into its probability under $\pi$:
@@ -130,7 +156,7 @@ coverage_bias = "-pi3 * G3"
 ### END SOLUTION
 
 # %% [markdown]
-# ### Break it yourself (Exercise 5.3)
+# ### Break it yourself (our chapter's Exercise 5.3)
 #
 # Episodes of this MDP begin in A, and $\gamma = 1$:
 #
@@ -138,7 +164,17 @@ coverage_bias = "-pi3 * G3"
 # |---|---|---|
 # | A | reward 0, and the episode ends | reward 0, and on to B |
 # | B | reward +2, and the episode ends | reward −2, and the episode ends |
-#
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.fork()
+
+
+# %% [markdown]
 # **Task.** Find two policies for which $\mathbb{E}_b[\rho_{0:T-1} G_0]$ differs from $V^\pi(A)$
 # by at least 0.1, in either direction. Any such pair is right. Not every gap in coverage will do.
 #
@@ -253,7 +289,7 @@ def weighted_is(
 
 
 # %% [markdown]
-# ### Biased, but consistent (Exercise 5.6)
+# ### After one episode, and after many (our chapter's Exercise 5.6)
 #
 # An episode is one choice between two actions, which return `G1` and `G2`. The target takes the
 # first with probability `pi`, and the behavior with probability `b`. Both lie strictly between 0
@@ -373,36 +409,64 @@ def weight_summary(
 # −1, except that the last pays +9, and $\gamma = 0.9$. The target is ε-greedy, with
 # $\varepsilon = 0.1$, around "down if you can, otherwise right". The behavior picks among the four
 # moves uniformly, and takes 60.4 steps on average. $V^\pi$ at the start is 0.558; $V^b$ is −8.87.
-#
-# Expect about nine episodes in ten to weigh under $10^{-6}$, and ten of the 10,000 to hold most of
-# the weight.
+
 
 # %%
-from mcrl import envs
-from mcrl.plots import importance_sampling as plots
-from mcrl.plots.support import progress, scaled
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import worlds
 
-grid = envs.wall_grid()
-grid_target, grid_behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
+    grid = envs.wall_grid()
+    worlds.grids(
+        {
+            "The target": (grid, envs.wall_grid_policy(0.1)),
+            "The behavior": (grid, envs.uniform_policy(grid)),
+        }
+    )
 
-walks = plots.random_walks(grid, scaled(10_000), seed=0)
-walk_weights = [importance_ratios(walk, grid_target, grid_behavior)[0] for walk in walks]
-plots.degeneracy(
-    walk_weights,
-    weight_summary(walk_weights, 1e-6, min(10, len(walks))),
-    effective_sample_size(walk_weights),
-)
 
 # %% [markdown]
-# Here are your three estimators on the same episodes. They do best close to the goal, where few
-# ratios are multiplied.
+# About nine episodes in ten weigh under $10^{-6}$. In a run of 10,000, the heaviest ten usually
+# hold most of the weight.
+
 
 # %%
-plots.values(
-    ordinary_is(walks, grid_target, grid_behavior, grid.gamma),
-    weighted_is(walks, grid_target, grid_behavior, grid.gamma),
-    incremental_weighted_is(walks, grid_target, grid_behavior, grid.gamma),
-)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import scaled
+
+    grid = envs.wall_grid()
+    target, behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
+    walks = plots.random_walks(grid, scaled(10_000), seed=0)
+    weights = [importance_ratios(walk, target, behavior)[0] for walk in walks]
+    summary = weight_summary(weights, 1e-6, min(10, len(walks)))
+    plots.degeneracy(weights, summary, effective_sample_size(weights))
+
+
+# %% [markdown]
+# Here are your three estimators on the same episodes. They tend to do best close to the goal, where
+# few ratios are multiplied.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import scaled
+
+    grid = envs.wall_grid()
+    target, behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
+    walks = plots.random_walks(grid, scaled(10_000), seed=0)
+    plots.values(
+        ordinary_is(walks, target, behavior, grid.gamma),
+        weighted_is(walks, target, behavior, grid.gamma),
+        incremental_weighted_is(walks, target, behavior, grid.gamma),
+    )
+
 
 # %% [markdown]
 # ## 7. One run proves little
@@ -471,20 +535,32 @@ def spread_table(
 # %% [markdown]
 # ### Experiment: thirty runs on the wall grid
 #
-# Look for three things. At 100 episodes weighted IS has the smaller spread, but its runs sit well
-# below the truth: a spread says nothing of bias. The measured spread of ordinary IS may be far from
-# its exact one, because it hangs on a few rare episodes. And at 10,000 episodes the two are so
-# close that thirty runs cannot rank them, while on-policy sampling is far ahead of both.
+# Thirty runs are few, so another seed can change the picture. These are the tendencies.
+#
+# - Ordinary IS is unbiased, but its exact spread hangs on a few rare episodes. The spread that you
+#   measure is often well below it, and now and then far above.
+# - With few episodes, weighted IS sits below the truth on average, by about 2.3 at 100 episodes. A
+#   spread says nothing of that bias. Its spread may come out above or below that of ordinary IS.
+# - By 10,000 episodes the two spreads are so close that thirty runs cannot rank them reliably,
+#   while on-policy sampling is far ahead of both.
+
 
 # %%
-sizes = [scaled(100), scaled(1_000), scaled(10_000)]
-grid_runs = [
-    running_estimates(
-        plots.random_walks(grid, sizes[-1], seed), grid_target, grid_behavior, grid.gamma
-    )
-    for seed in progress(range(30), "Runs")
-]
-plots.spread(grid_runs, sizes, spread_table(grid_runs, sizes))
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import progress, scaled
+
+    grid = envs.wall_grid()
+    target, behavior = envs.wall_grid_policy(0.1), envs.uniform_policy(grid)
+    sizes = [scaled(100), scaled(1_000), scaled(10_000)]
+    runs = [
+        running_estimates(plots.random_walks(grid, sizes[-1], seed), target, behavior, grid.gamma)
+        for seed in progress(range(30), "Runs")
+    ]
+    plots.spread(runs, sizes, spread_table(runs, sizes))
+
 
 # %% [markdown]
 # ## 8. Where the variance comes from
@@ -566,12 +642,23 @@ the weight by 0.37. So long episodes are light, and no weight is above 3.7^6.
 ### END SOLUTION
 
 # %% [markdown]
-# ## 9. Infinite variance (Exercise 5.7)
+# ## 9. Infinite variance (our chapter's Exercise 5.7)
 #
 # There is one state, and $\gamma = 1$. **Right** ends the episode with reward 0. **Left** loops
 # back with probability $p$ and reward 0, and otherwise ends the episode with reward +1. The target
-# always goes left, so its value is 1. The behavior goes left with probability $b$. Split the second
-# moment by the number of loops, $k = 0, 1, 2, \dots$:
+# always goes left, so its value is 1. The behavior goes left with probability $b$.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.left_or_right()
+
+
+# %% [markdown]
+# Split the second moment by the number of loops, $k = 0, 1, 2, \dots$:
 #
 # $$\mathbb{E}_b[(\rho G)^2] = \sum_{k=0}^{\infty} \; \sum_{\tau \text{ with } k \text{ loops}}
 # P_b(\tau)\, \big(\rho(\tau)\, G(\tau)\big)^2$$
@@ -609,15 +696,21 @@ weighted_loop_estimate = "1"
 # %% [markdown]
 # ### Experiment: ten lurching runs
 #
-# With the default numbers, ordinary IS sags while it waits for a long run of loops, and leaps when
-# one comes. Its mean is finite, so it does converge with probability 1, but very slowly.
+# With the default numbers, ordinary IS tends to sag while it waits for a long run of loops, and to
+# leap when one comes. Its mean is finite, so it does converge with probability 1, but very slowly.
+
 
 # %%
-loop = envs.infinite_variance()
-always_left, coin = envs.infinite_variance_policy(), envs.uniform_policy(loop)
-plots.lurching(
-    [
-        running_estimates(plots.random_walks(loop, scaled(100_000), seed), always_left, coin, 1.0)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl import envs
+    from mcrl.plots import importance_sampling as plots
+    from mcrl.plots.support import progress, scaled
+
+    loop = envs.infinite_variance()
+    target, behavior = envs.infinite_variance_policy(), envs.uniform_policy(loop)
+    runs = [
+        running_estimates(plots.random_walks(loop, scaled(100_000), seed), target, behavior, 1.0)
         for seed in progress(range(10), "Runs")
     ]
-)
+    plots.lurching(runs)

@@ -1,9 +1,15 @@
 # %% [markdown]
 # # Off-policy learning: shorter ratios, and control
 #
+# - **You need:** the ideas of the `control` and `importance_sampling` assignments, but none of
+#   their code; and conditional expectation.
+# - **Time:** roughly 3 to 4 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
+#   5.7 and 5.9. Exercise numbers in the headings are those of this course's own chapter, and not
+#   Sutton & Barto's.
+#
 # A product of many ratios is the weak point of importance sampling. Here you shorten the product,
-# measure on two grids what that buys, and then use logged episodes to improve a policy. Do the
-# `importance_sampling` assignment first.
+# measure on two grids what that buys, and then use logged episodes to improve a policy.
 #
 # - An **episode** is a non-empty list of `(state, action, reward)`. Step $t$ holds
 #   $(S_t, A_t, R_{t+1})$, and $T$ is the number of steps.
@@ -13,13 +19,14 @@
 #   product $\rho_t \cdots \rho_k$, both ends included.
 #
 # Expect any $\gamma$ from 0 to 1, hundreds of steps, repeated states, ratios of 0, and weights
-# from $10^{-30}$ to $10^6$. Run `mcrl check` on this file whenever you like.
+# from $10^{-30}$ to $10^6$.
 
 # %%
+import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 # %% [markdown]
-# ## 1. Per-decision importance sampling (Exercise 5.10)
+# ## 1. Per-decision importance sampling (our chapter's Exercise 5.10)
 #
 # Ordinary importance sampling multiplies every reward by the ratios of all the steps up to the end
 # of the episode, even steps that came after the reward was paid. The *per-decision* return gives
@@ -60,7 +67,7 @@ def per_decision_is(
 
 
 # %% [markdown]
-# ## 2. Why a ratio may be cut short (Exercise 5.10)
+# ## 2. Why a ratio may be cut short (our chapter's Exercise 5.10)
 #
 # Dropping factors from an unbiased estimator needs an excuse. Start with an episode of two steps,
 # each with two actions.
@@ -82,7 +89,8 @@ def per_decision_is(
 #
 # **Task.** Simplify this sum until none of `b0`, `b1` and `pi1` is left. Give your working as a
 # list of strings, each an expression that equals the sum, with your result last. For example,
-# working that removes `c` from `c*(x/c) + y` could be `["(c/c)*x + y", "x + y"]`.
+# working that removes `c` from `c*(x/c) + y` could be `["(c/c)*x + y", "x + y"]`. A final line
+# alone earns at most half of the points.
 
 # %%
 ### BEGIN SOLUTION
@@ -111,7 +119,7 @@ each ratio after step k by 1.
 ### END SOLUTION
 
 # %% [markdown]
-# ## 3. Which states are hard? (Exercise 5.9)
+# ## 3. Which states are hard? (our chapter's Exercise 5.9)
 #
 # The answer depends on the details, so here they are. Both grids are 4 × 4, a state is
 # `(row, column)` with row 0 on top, and a move off the grid stays put. The wall grid also has a
@@ -124,9 +132,23 @@ each ratio after step k by 1.
 # | Corner: ends at (0, 0) or (3, 3) | −1 a step | 1 | up, down, left, right | in any state alike |
 # | Wall: ends at (3, 3) | −1 a step, but +9 for the last | 0.9 | down, then right | at (0, 0) |
 #
-# The target takes the first of the equally good moves, in the order listed. We repeat the whole
-# experiment in $M$ independent *runs*, and look at each run after several numbers of episodes, its
-# *checkpoints*. The mean squared error of state $s$ at checkpoint $c$ is
+# The target takes the first of the equally good moves, in the order listed.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import off_policy as plots
+    from mcrl.plots import worlds
+
+    worlds.grids(
+        {f"{name}: the target": (grid.mdp, grid.target) for name, grid in plots.grids().items()}
+    )
+
+
+# %% [markdown]
+# We repeat the whole experiment in $M$ independent *runs*, and look at each run after several
+# numbers of episodes, its *checkpoints*. The mean squared error of state $s$ at checkpoint $c$ is
 #
 # $$\mathrm{MSE}_c(s) = \frac{1}{M} \sum_{m=1}^{M} \big(\hat V_{m,c}(s) - V^\pi(s)\big)^2$$
 #
@@ -155,46 +177,52 @@ def mse_by_state(
 
 
 # %% [markdown]
-# The experiments compare three estimators, and you wrote two of them in the last assignment. All
-# three read the same episodes, so the plots come out wrong if one of them changes its arguments.
-#
-# Set `RUN_DEMOS = True` below to plot each state's exact error as a curve, with your measurements
-# as dots. Far states get a weight so rarely that even 100 runs leave their dots well off the curves
-# at first.
+# The kit supplies the ordinary and the weighted estimates for these two grids. The figure shows
+# each state's exact error as a curve, with your measurements as dots. For far states even 100 runs
+# often leave the dots well off the curves, since the error hangs on rare episodes.
+
 
 # %%
-# Paste your ordinary_is and weighted_is here, with any functions that they call.
-# Only the experiments use them: they are not marked again.
-### BEGIN SOLUTION
-from mcrl_reference.estimators import ordinary_is, weighted_is  # isort: skip
-### END SOLUTION
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import uniform_policy
+    from mcrl.plots import off_policy as plots
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import progress, scaled
+
+    checkpoints = [scaled(count) for count in (10, 100, 1000)]
+    errors = {}
+    for name, grid in plots.grids().items():
+        runs = []
+        for seed in progress(range(scaled(100)), name):
+            walks = random_walks(grid.mdp, checkpoints[-1], seed, uniform_policy(grid.mdp))
+            runs.append([plots.estimates(grid, walks[:count]) for count in checkpoints])
+        errors[name] = {
+            "ordinary": mse_by_state([[both[0] for both in run] for run in runs], grid.values),
+            "weighted": mse_by_state([[both[1] for both in run] for run in runs], grid.values),
+        }
+    plots.mse_curves(errors, checkpoints)
+
+
+# %% [markdown]
+# A logarithmic axis squeezes the worst states together. Here are the same exact errors on a linear
+# one, for the worst state at each distance.
+
 
 # %%
-from mcrl.envs import corner_grid, uniform_policy
-from mcrl.plots import off_policy as plots
-from mcrl.plots.importance_sampling import random_walks
-from mcrl.plots.support import progress, scaled
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import off_policy as plots
 
-checkpoints = [scaled(count) for count in (10, 100, 1000)]
-errors = {}
-for name, grid in plots.grids().items():
-    problem = (grid.target, uniform_policy(grid.mdp), grid.mdp.gamma)
-    ordinary, weighted = [], []
-    for seed in progress(range(scaled(100)), name):
-        log = random_walks(grid.mdp, checkpoints[-1], seed)
-        ordinary.append([ordinary_is(log[:count], *problem) for count in checkpoints])
-        weighted.append([weighted_is(log[:count], *problem) for count in checkpoints])
-    errors[name] = {
-        "ordinary": mse_by_state(ordinary, grid.values),
-        "weighted": mse_by_state(weighted, grid.values),
-    }
-plots.mse_curves(errors, checkpoints)
+    plots.worst_states()
+
 
 # %% [markdown]
 # **Task.** A tempting rule says that the farther a state is from the end, the larger its error. Use
-# the exact curves to say, in four to six sentences, on which grid the rule holds and why, and why
+# the exact errors to say, in four to six sentences, on which grid the rule holds and why, and why
 # it fails on the other, for each of the two estimators. It helps to ask how often a state at
-# distance $d$ gets a weight other than 0, and how large that weight and its return then are.
+# distance $d$ gets a weight other than 0, and how large that weight and its return then are. Write
+# your answer between triple quotes; a person marks it.
 
 # %%
 ### BEGIN SOLUTION
@@ -210,7 +238,7 @@ get their first matching episode.
 ### END SOLUTION
 
 # %% [markdown]
-# ## 4. Do shorter ratios lower the variance? (Exercise 5.10)
+# ## 4. Do shorter ratios lower the variance? (our chapter's Exercise 5.10)
 #
 # Both the ordinary and the per-decision estimator are unbiased, so their variances decide between
 # them. Over $M \ge 2$ runs whose estimates have the mean $\bar V(s)$, the sample variance is
@@ -240,30 +268,38 @@ def variance_by_state(
 
 
 # %%
-per_run = scaled(500)
-spreads = {}
-for name, grid in plots.grids().items():
-    problem = (grid.target, uniform_policy(grid.mdp), grid.mdp.gamma)
-    whole, cut_short = [], []
-    for seed in progress(range(scaled(100)), name):
-        log = random_walks(grid.mdp, per_run, seed)
-        whole.append(ordinary_is(log, *problem))
-        cut_short.append(per_decision_is(log, *problem))
-    spreads[name] = {
-        "ordinary": variance_by_state(whole, grid.mdp.states),
-        "per-decision": variance_by_state(cut_short, grid.mdp.states),
-    }
-plots.variances(spreads, per_run)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import uniform_policy
+    from mcrl.plots import off_policy as plots
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import progress, scaled
+
+    per_run, spreads = scaled(500), {}
+    for name, grid in plots.grids().items():
+        behavior = uniform_policy(grid.mdp)
+        whole, cut_short = [], []
+        for seed in progress(range(scaled(100)), name):
+            walks = random_walks(grid.mdp, per_run, seed, behavior)
+            whole.append(plots.estimates(grid, walks)[0])
+            cut_short.append(per_decision_is(walks, grid.target, behavior, grid.mdp.gamma))
+        spreads[name] = {
+            "ordinary": variance_by_state(whole, grid.mdp.states),
+            "per-decision": variance_by_state(cut_short, grid.mdp.states),
+        }
+    plots.variances(spreads, per_run)
+
 
 # %% [markdown]
-# On the corner grid the shorter ratios help: at distance 3, the variance of one episode's estimate
-# falls from 567 to 123. On the wall grid they hurt: at the start it **rises** from 6,088 to
-# 106,923, about 17-fold. It does the same for an ε-soft target with ε = 0.1.
+# Your dots scatter, so read the exact marks. On the corner grid the shorter ratios help: at
+# distance 3, the variance of one episode's estimate falls from 567 to 123. On the wall grid they
+# hurt: at the start it **rises** from 6,088 to 106,923, about 17-fold. It does the same for an
+# ε-soft target with ε = 0.1.
 #
 # The reason is cancellation. On the target's path the discounted −1s take away most of the final
 # +9, and ordinary importance sampling weights only the small remainder. The per-decision return
-# gives the +9 a weight of $4^6$ and the −1s much less, so they no longer offset it. Cutting the
-# ratios short keeps the mean, and promises nothing about the variance.
+# gives the +9 the whole product of ratios and the −1s much less, so they no longer offset it.
+# Cutting the ratios short keeps the mean, and promises nothing about the variance.
 #
 # ## 5. Off-policy control
 #
@@ -325,18 +361,28 @@ def off_policy_control(
 # action always looks best. An episode's last move gets the value −1, loses to the untried moves,
 # and ends the backward pass. No other move is ever updated, so a *right* program stalls for ever.
 # With `q0 = -100` a tried action beats the untried ones, and the values spread outward from the
-# corners. The plot counts the states whose greedy moves are all optimal. It starts at two, because
-# every move is optimal at (1, 2) and at (2, 1).
+# corners. The plot counts the states whose greedy moves are all optimal. Even an untouched table
+# scores two, because every move is optimal at (1, 2) and at (2, 1).
+
 
 # %%
-mdp = corner_grid()
-log = random_walks(mdp, scaled(1000), seed=0)
-sizes = sorted({scaled(count) for count in (3, 10, 20, 50, 100, 200, 500, 1000)})
-learned = {
-    q0: [off_policy_control(log[:count], uniform_policy(mdp), mdp.gamma, q0) for count in sizes]
-    for q0 in (0.0, -100.0)
-}
-plots.control_progress(learned, sizes)
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import corner_grid, uniform_policy
+    from mcrl.plots import off_policy as plots
+    from mcrl.plots.importance_sampling import random_walks
+    from mcrl.plots.support import scaled
+
+    grid = corner_grid()
+    behavior = uniform_policy(grid)
+    walks = random_walks(grid, scaled(1000), 0, behavior)
+    sizes = sorted({scaled(count) for count in (3, 10, 20, 50, 100, 200, 500, 1000)})
+    learned = {
+        q0: [off_policy_control(walks[:count], behavior, grid.gamma, q0) for count in sizes]
+        for q0 in (0.0, -100.0)
+    }
+    plots.control_progress(learned, sizes)
+
 
 # %% [markdown]
 # ## 6. How much of an episode is used?

@@ -1,6 +1,13 @@
 # %% [markdown]
 # # Monte Carlo prediction
 #
+# - **You need:** Python lists and dicts, means and expectations, and what a policy and a return
+#   are. Section 6 takes one derivative.
+# - **Time:** roughly 4 to 5 hours.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, section
+#   5.1. Exercise numbers in the headings are those of this course's own chapter, and not Sutton &
+#   Barto's.
+#
 # How good is a policy, when nobody tells you how the world works? Play it, note what follows each
 # state, and take the average. The value of a state is an expected return,
 #
@@ -30,6 +37,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+
+import mcrl
 
 State = int | str | tuple[int, ...]
 Episode = list[tuple[State, int, float]]
@@ -61,6 +70,21 @@ def discounted_returns(rewards: Sequence[float], gamma: float) -> list[float]:
         returns.append(g)
     return returns[::-1]
     ### END SOLUTION
+
+
+# %% [markdown]
+# Step through an episode with your own function. Change the episode or `gamma`, and run it again.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> object:
+    from mcrl.plots import stepping
+
+    episode: Episode = [("A", 0, 1), ("B", 1, 0), ("A", 1, -2), ("C", 0, 8)]
+    gamma = 0.5
+    yours = discounted_returns([reward for _, _, reward in episode], gamma)
+    return stepping.returns(episode, gamma, yours)
 
 
 # %% [markdown]
@@ -104,18 +128,18 @@ def generate_episode(env: Any, policy: Policy, rng: np.random.Generator) -> Epis
 # independent draws with mean $V^\pi(s)$: their average is unbiased, and its error shrinks like
 # $1/\sqrt{n}$.
 #
-# **Task.** Return V, where $n(s)$ episodes contain $s$ and episode $i$ first meets it at $t_i$:
-#
-# $$V(s) = \frac{1}{n(s)} \sum_{i} G^{(i)}_{t_i}.$$
-#
-# **Example.** This section's examples all use $\gamma = 0.5$ and these two episodes:
+# This section's examples all use $\gamma = 0.5$ and these two episodes, whose returns are 3, 4, 4
+# and 8:
 #
 # ```python
 # [[("A", 0, 1), ("B", 0, 2), ("A", 0, 4)], [("A", 0, 8)]]
 # ```
 #
-# Their returns are 3, 4, 4 and 8. First visits give A the returns 3 and 8, so V is
-# `{"A": 5.5, "B": 4}`.
+# **Task.** Return V, where $n(s)$ episodes contain $s$ and episode $i$ first meets it at $t_i$:
+#
+# $$V(s) = \frac{1}{n(s)} \sum_{i} G^{(i)}_{t_i}.$$
+#
+# **Example.** First visits give A the returns 3 and 8, so V is `{"A": 5.5, "B": 4}`.
 
 
 # %%
@@ -200,6 +224,19 @@ def constant_alpha_prediction(episodes: Sequence[Episode], gamma: float, alpha: 
 # Working out blackjack's transition probabilities is tedious, but dealing a hand is easy. That is
 # where Monte Carlo is at its best. You will build the game in four steps.
 #
+# Write the rules yourself. The kit has a blackjack of its own, for the exact values in the figures,
+# and an answer that uses it **earns nothing** in these four tasks.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.blackjack()
+
+
+# %% [markdown]
 # The deck is infinite, so draws are independent. Its 13 ranks are equally likely: the ace counts
 # 1, the ranks 2 to 10 count their number, and the jack, queen and king count 10.
 #
@@ -265,7 +302,8 @@ def play_dealer(showing: int, rng: np.random.Generator) -> int:
 
 
 # %% [markdown]
-# **Task.** Play one hand under `policy`, and return it as an episode.
+# **Task.** Play one hand under `policy`, and return it as an episode. Deal the cards yourself:
+# running the kit's own blackjack earns nothing.
 #
 # 1. Deal the dealer one card, face up. Deal the player cards until the total is 12 or more. No
 #    card can bust a lower total, so these hits are automatic and are not steps of the episode.
@@ -316,7 +354,7 @@ def play_blackjack(policy: Policy, rng: np.random.Generator) -> Episode:
 
 
 # %% [markdown]
-# ## 4. The value of sticking on 20 (Exercises 5.8 and 5.1)
+# ## 4. The value of sticking on 20 (our chapter's Exercises 5.8 and 5.1)
 #
 # To watch an estimate settle, photograph it during one long run, along with how much data each
 # state has had.
@@ -356,34 +394,40 @@ def value_snapshots(
 # Now evaluate the policy that sticks on 20 or 21 and hits on everything else, with your own
 # simulator and $\gamma = 1$. The exact values beside yours come from solving the game's model.
 
-# %%
-from mcrl.envs import stick_on
-from mcrl.plots.prediction import plot_errors, plot_surfaces
-from mcrl.plots.support import progress, scaled
 
-demo_rng, stick_on_20 = np.random.default_rng(0), stick_on(20)
-hand_counts = [scaled(10_000), scaled(500_000)]
-hands = [play_blackjack(stick_on_20, demo_rng) for _ in progress(range(hand_counts[-1]), "Dealing")]
-blackjack_snapshots = value_snapshots(hands, 1.0, hand_counts)
-plot_surfaces(blackjack_snapshots, hand_counts)
-plot_errors(blackjack_snapshots, hand_counts)
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.envs import stick_on
+    from mcrl.plots.prediction import plot_errors, plot_surfaces
+    from mcrl.plots.support import progress, scaled
+
+    rng, policy = np.random.default_rng(0), stick_on(20)
+    counts = [scaled(10_000), scaled(500_000)]
+    hands = [play_blackjack(policy, rng) for _ in progress(range(counts[-1]), "Dealing")]
+    snapshots = value_snapshots(hands, 1.0, counts)
+    plot_surfaces(snapshots, counts)
+    plot_errors(snapshots, counts)
+
 
 # %% [markdown]
 # Things to see:
 #
-# - The surface jumps at 20, where the policy stops hitting. Even so, a 20 is worth only 0.15
+# - The exact surface jumps at 20, where the policy stops hitting. Even so, a 20 is worth only 0.15
 #   against an ace, and at most 0.79.
 # - Below 20 a usable ace helps, because the next card cannot bust you. At 20 and 21 the policy
 #   takes no card, so the two exact surfaces are equal there.
-# - The usable-ace estimates are the rougher ones, since those states are rare. Each state's error
-#   follows its own number of visits, and no state learns from its neighbours.
+# - The usable-ace estimates tend to be rougher, since those states are rare. A state's typical
+#   error follows its own number of visits, and no state learns from its neighbours.
 #
 # Are the states below 20 bad, or is the policy bad in them? Write $V^*$ for the value under the
 # best possible play.
 #
-# **Task.** Set `poor_state` to any state in which sticking on 20 gives up at least one whole
-# stake: $V^*(s) - V^\pi(s) \ge 1$. Reason it out, or estimate other policies with your code: $V^*$
-# is at least the value of each of them.
+# **Task.** Set `poor_state` to any state in which sticking on 20 gives up at least one whole stake:
+# $V^*(s) - V^\pi(s) \ge 1$. Reason it out, or estimate other policies with your code: $V^*$ is at
+# least the value of each of them. If you simulate, do so in a scratch cell or file, and **paste the
+# resulting state** here as plain numbers. A simulation on this line would have to run again under
+# the grader's time limit.
 #
 # **Example of the form.** `poor_state = (21, 5, False)`. Its gap is 0, so it does not qualify.
 
@@ -408,7 +452,7 @@ those same numbers. Raising them takes a different policy, which is the job of c
 ### END SOLUTION
 
 # %% [markdown]
-# ## 5. Where every-visit goes astray (Exercise 5.2)
+# ## 5. Where every-visit goes astray (our chapter's Exercise 5.2)
 #
 # No state repeats within a hand of blackjack, so first-visit and every-visit agree there. To
 # separate them you need a world of your own. With the policy fixed, there are no actions to
@@ -445,18 +489,47 @@ every_visit_witness = {
 ### END SOLUTION
 
 # %% [markdown]
-# How fast does such a bias fade? Take one state and $\gamma = 1$. With probability $p$ it loops
-# back to itself and pays $r$; otherwise the episode ends and pays 0. An episode with $K$ loops
-# visits the state $K + 1$ times, with the returns $Kr, (K-1)r, \dots, 0$.
+# Here are your two estimators in your own world, averaged over many runs. Does the gap go the way
+# that you said, and what do more episodes do to it?
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots.prediction import plot_bias
+    from mcrl.plots.support import scaled
+    from mcrl.public.prediction import read_witness
+
+    world, _, _ = read_witness(every_visit_witness)
+    plot_bias(world, scaled(1_000), first_visit_prediction, every_visit_prediction)
+
+
+# %% [markdown]
+# ### Working it out exactly
 #
-# After $n$ episodes with $S$ loops in all, there are $S + n$ visits. You may use these facts, where
-# $K$ belongs to any one of the episodes:
+# Simulation only estimates a mean. In a small enough world you can calculate it. Take one state and
+# $\gamma = 1$. With probability $p$ it loops back to itself and pays $r$; otherwise the episode
+# ends and pays 0.
+
+
+# %%
+@mcrl.experiment
+def _experiment() -> None:
+    from mcrl.plots import worlds
+
+    worlds.self_loop()
+
+
+# %% [markdown]
+# Let an episode have $K$ loops. After $n$ episodes with $S$ loops in all, there are $S + n$ visits.
+# You may use these facts, where $K$ belongs to any one of the episodes:
 #
 # $$\mathbb{E}[K] = \frac{p}{1-p}, \qquad
 # \mathbb{E}[K(K+1) \mid S] = \frac{2S(S+n)}{n(n+1)}.$$
 #
 # **Task.** Set `every_visit_bias` to the bias $\mathbb{E}[\hat V_n] - V$ of the every-visit
-# estimate after $n$ episodes, as a closed formula in `p`, `r` and `n`.
+# estimate after $n$ episodes, as a closed formula in `p`, `r` and `n`. Type it as ordinary maths in
+# quotes. The check shows how it was read, so look there for a missing bracket.
 #
 # **Example of the form.** `every_visit_bias = "r * p^2 / (n + 3)"`, which is not the answer.
 
@@ -466,21 +539,7 @@ every_visit_bias = "-r * p / ((1 - p) * (n + 1))"
 ### END SOLUTION
 
 # %% [markdown]
-# Your two estimators on that loop, with $p = 0.8$ and $r = 1$, averaged over many runs:
-
-# %%
-from mcrl.envs import TableEnv, self_loop
-from mcrl.plots.prediction import plot_bias
-
-loop_env, loop_rng = TableEnv(self_loop(0.8, 1.0, 0.0), seed=0), np.random.default_rng(0)
-loop_runs = [
-    [generate_episode(loop_env, {0: (1.0,)}, loop_rng) for _ in range(16)]
-    for _ in progress(range(scaled(1_000)), "Looping")
-]
-plot_bias(loop_runs, first_visit_prediction, every_visit_prediction)
-
-# %% [markdown]
-# ## 6. Averaging is gradient descent (Exercise 5.4)
+# ## 6. Averaging is gradient descent (our chapter's Exercise 5.4)
 #
 # Treat one state's table entry $V$ as a parameter, with the loss
 # $L(V) = \tfrac12 \mathbb{E}_\pi[(G - V)^2]$. Suppose that the return is $G_1$ with probability
@@ -489,11 +548,12 @@ plot_bias(loop_runs, first_visit_prediction, every_visit_prediction)
 # $$V - \alpha \, \frac{d}{dV} \, \frac{p (G_1 - V)^2 + (1 - p)(G_2 - V)^2}{2}.$$
 #
 # **Task.** Set `gradient_step` to your working: a list of strings in `V`, `alpha`, `p`, `G1` and
-# `G2`. Each line is an expression equal to this formula, with no `=` in it, and the last has no
-# derivative left. Write a derivative as `diff(expression, V)`.
+# `G2`. Each line is an expression equal to this formula, and the last has no derivative left. Write
+# a derivative as `diff(expression, V)`, and any side calculation as `"name = ..."`. A final line
+# alone earns at most half of the points.
 #
-# Compare your last line with the constant-$\alpha$ update, averaged over the two returns. An
-# update that is a gradient step on average is *stochastic* gradient descent.
+# An update that is a gradient step on average is *stochastic* gradient descent. When you have your
+# result, ask whether you have already written such an update.
 #
 # **Example of the form.** Working for another problem: `["diff(V^2 + 3*V, V)", "2*V + 3"]`.
 

@@ -31,7 +31,7 @@ def mcrl(tmp_path, monkeypatch, capsys):
 def test_right_work_passes_under_any_name(mcrl, name):
     code, output = mcrl("check", name, text=SOURCE)
     assert code == 0
-    assert "sums: 3 of 3 pass" in output
+    assert "sums: 2 of 3 pass the public checks; 1 more can be read" in output
     assert "long lists" in output
     assert "demonstration" not in output
 
@@ -97,7 +97,11 @@ def test_whatever_goes_wrong_ends_in_a_message_and_the_rest_is_checked(mcrl, lin
 
 @pytest.mark.parametrize(
     ("answer", "said"),
-    [("n + 1", "3 of 3"), ("m + 1", "Unknown symbol"), ("sum(k, k, 1, n)", "no closed form")],
+    [
+        ("n + 1", "1 more can be read"),
+        ("m + 1", "Unknown symbol"),
+        ("sum(k, k, 1, n)", "no closed form"),
+    ],
 )
 def test_only_the_form_of_a_formula_is_checked(mcrl, answer, said):
     assert said in mcrl("check", "sums.py", text=edited("n * (n + 1) / 2", answer))[1]
@@ -196,7 +200,7 @@ def test_watch_rechecks_on_save_and_obeys_keys(tmp_path):
             assert "to do     mean" in screen("l")
             (saved := tmp_path / "saved").write_text(SOURCE, encoding="utf-8")
             saved.replace(file)
-            assert "3 of 3" in screen()
+            assert "1 more can be read" in screen()
             watch.communicate("q", timeout=30)
             assert watch.returncode == 0
         finally:

@@ -46,7 +46,7 @@ def test_a_students_text_stays_text(check):
 @pytest.mark.parametrize(
     ("line", "said"),
     [
-        ("while True: pass", "never ends?\nin total, line 20 of its cell: while True: pass"),
+        ("while True: pass", "never ends?\nin total, line 20: while True: pass"),
         ("import time; time.sleep(2)", "restart the kernel"),
         ("import os; os._exit(0)", "nor end Python"),
     ],

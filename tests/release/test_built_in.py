@@ -16,7 +16,7 @@ from mcrl_grader.course.layout import BUILT_IN, KIT_PROJECT, Assignment, Course
 from mcrl_grader.course.public_data import build, exercises_of, false_alarms
 from mcrl_grader.files import read_text
 from mcrl_grader.release import public_data, release
-from mcrl_grader.release.generate import exact_values, stub_path
+from mcrl_grader.release.generate import default_stub, exact_values, stub_path
 from mcrl_grader.release.leaks import leaks
 from mcrl_grader.release.vetting import find_leaks
 
@@ -28,7 +28,7 @@ built = cache(build)
 
 @each_assignment
 def test_generated_files_have_not_drifted(assignment):
-    assert read_text(stub_path(assignment)) == source.stub_text(assignment), STALE
+    assert read_text(stub_path(assignment)) == default_stub(assignment), STALE
     stored, fresh = public_data(assignment), built(assignment).data
     assert list(stored) == list(fresh), STALE
     for name, new in fresh.items():

@@ -24,7 +24,15 @@ def test_an_authored_assignment_is_released_with_the_course_facts(tmp_path):
     out = tmp_path / "out"
     assert release(Course.open(tmp_path), out, ["sums"]) == ["sums"]
     shown = sorted(path.name for path in out.glob("[!.]*"))
-    assert shown == ["README.md", "kit", "start.py", "sums.ipynb", "sums.py", "test_sums.py"]
+    assert shown == [
+        "GUIDE.md",
+        "README.md",
+        "kit",
+        "start.py",
+        "sums.ipynb",
+        "sums.py",
+        "test_sums.py",
+    ]
     facts = json.loads((out / "kit/src/mcrl/course.json").read_text())
     assert facts == {
         "variants_key": "k",

@@ -4,14 +4,17 @@ import ctypes
 import sys
 import threading
 from collections.abc import Callable
-from types import TracebackType
+from types import FrameType, TracebackType
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
 class TooSlow(BaseException):
-    """Its traceback is where the code was. `stopped` is False if the code is running still."""
+    """Its traceback ends in the function that never returned, not in one that its loop calls.
+
+    `stopped` is False if the code is running still.
+    """
 
     stopped = True
 
@@ -30,12 +33,15 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     try:
-        thread.join(seconds)
+        thread.join(seconds / 2)
+        halfway = _stack(thread)
+        thread.join(seconds / 2)
     except KeyboardInterrupt:
         _stop(thread)
         raise
     if thread.is_alive():
-        late = TooSlow(f"still running after {seconds:g} s").with_traceback(_position(thread))
+        stuck = [frame for frame in _stack(thread) if frame in halfway]
+        late = TooSlow(f"still running after {seconds:g} s").with_traceback(_traceback(stuck))
         late.stopped = _stop(thread)
         raise late
     if errors:
@@ -43,11 +49,19 @@ def within(seconds: float, work: Callable[[], T]) -> T:
     return results[0]
 
 
-def _position(thread: threading.Thread) -> TracebackType | None:
-    frame, trace = sys._current_frames().get(thread.ident or 0), None
+def _stack(thread: threading.Thread) -> list[FrameType]:
+    """The innermost frame first."""
+    frame, frames = sys._current_frames().get(thread.ident or 0), []
     while frame:
-        trace = TracebackType(trace, frame, frame.f_lasti, frame.f_lineno or 0)
+        frames.append(frame)
         frame = frame.f_back
+    return frames
+
+
+def _traceback(frames: list[FrameType]) -> TracebackType | None:
+    trace = None
+    for frame in frames:
+        trace = TracebackType(trace, frame, frame.f_lasti, frame.f_lineno or 0)
     return trace
 
 

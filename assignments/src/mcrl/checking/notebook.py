@@ -1,62 +1,23 @@
 """The public checks in a notebook cell, on the definitions that the kernel holds now."""
 
-import ast
 import builtins
-import inspect
-import linecache
 import os
-import textwrap
-import traceback
-from collections.abc import Iterator
+from collections.abc import Collection
+from functools import cache
 from html import escape
-from importlib import import_module
 from pathlib import Path
-from types import CodeType, FunctionType
 from typing import Any, NoReturn
 from unittest.mock import patch
 
-from mcrl.checking import report
-from mcrl.checking.packs import Problem, kit_for, open_pack
+from mcrl.checking import kernel, report
+from mcrl.checking.live import LiveWork, plain_messages, show
+from mcrl.checking.packs import kit_for, open_pack
 from mcrl.checking.results import SECONDS, Result, judge_all
 from mcrl.public import load_pack
-from mcrl.submission import NotAttempted
 
-_COLOURS = {"passed": "#2e9e4f", "waiting": "#d08b00", "unanswered": "#888"}
+_COLOURS = {"passes": "#2e9e4f", "readable": "#3b82c4", "waiting": "#d08b00", "to do": "#888"}
 # MathJax would take a student's dollar signs for a formula.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
-
-
-class LiveWork:
-    def __init__(self, namespace: dict[str, Any], exercises: list[str]) -> None:
-        self._namespace = namespace
-        self._exercises = exercises
-
-    def load(self, name: str) -> object:
-        value = self._namespace.get(name)
-        if value is None or _is_stub(value):
-            raise NotAttempted(name)
-        return value
-
-    def uses(self, name: str) -> set[str]:
-        reached, queue = {name}, [name]
-        while queue:
-            value = self._namespace.get(queue.pop())
-            if isinstance(value, FunctionType) and value.__globals__ is self._namespace:
-                new = set(_names(value.__code__)) - reached
-                reached |= new
-                queue += new
-        return reached.intersection(self._exercises) - {name}
-
-    def setup_errors(self, name: str) -> list[str]:
-        return []  # the notebook has shown them under their cells
-
-    def describe(self, error: BaseException) -> str:
-        where = ""
-        for frame, line in traceback.walk_tb(error.__traceback__):
-            if frame.f_globals is self._namespace:
-                text = linecache.getline(frame.f_code.co_filename, line).strip()
-                where = f"\nin {frame.f_code.co_name}, line {line} of its cell: {text}"
-        return f"{type(error).__name__}: {str(error)[:500]}{where}"
 
 
 class Checked:
@@ -76,71 +37,81 @@ class Checked:
         return f'<div class="{_NO_MATHS}">{title}{"".join(cards)}</div>'
 
 
+class ReadBack:
+    """Typed maths as it was read. It is an output of its own, as Colab typesets no HTML."""
+
+    def __init__(self, result: Result) -> None:
+        self._result = result
+
+    def __repr__(self) -> str:
+        return f"Your answer was read as:\n{report.read_as(self._result)}"
+
+    def _repr_latex_(self) -> str:
+        rows = [rf"({number}) & \displaystyle {latex}" for number, _, latex in self._result.read_as]
+        lines = r" \\[1ex] ".join(rows)
+        return rf"$\text{{Read as:}} \quad \begin{{array}}{{rl}} {lines} \end{{array}}$"
+
+
 def check_namespace(
     namespace: dict[str, Any], assignment: str, exercise: str | None, seconds: float = SECONDS
 ) -> Checked:
     pack = open_pack(kit_for(Path.cwd()), assignment)
-    wanted, work = pack.select(exercise), LiveWork(namespace, pack.asked)
+    history = kernel.history_of(namespace)
+    saved = kernel.read_saved(kernel.saved_path(namespace, assignment)) if history else None
+    why_stale = cache(lambda name: history.why_stale(name, saved) if history else "")
+    wanted, work = pack.select(exercise), LiveWork(namespace, pack.asked, why_stale)
     with patch.object(os, "_exit", _refuse), patch.object(builtins, "input", _refuse):
         results = list(judge_all(pack, load_pack(pack.module), work, wanted, {}, seconds))
-    return Checked(assignment, [result for result in results if result.name in wanted])
+    return Checked(assignment, [_told(r, work.to_run) for r in results if r.name in wanted])
+
+
+def _told(result: Result, to_run: Collection[str]) -> Result:
+    """An answer that the kernel does not hold has not been judged, so it is not called broken."""
+    return result._replace(status="waiting") if result.name in to_run else result
 
 
 def show_checks(namespace: dict[str, Any], assignment: str, exercise: str | None) -> None:
-    show = import_module("IPython.display").display if "get_ipython" in namespace else print
-    try:
-        show(check_namespace(namespace, assignment, exercise))
-    except Problem as problem:
-        print(problem)
+    with plain_messages(namespace, "check"):
+        checked = check_namespace(namespace, assignment, exercise)
+        if exercise and checked.results[0].read_as and "get_ipython" in namespace:
+            show(namespace, ReadBack(checked.results[0]))
+        show(namespace, checked)
 
 
 def _refuse(*_: object) -> NoReturn:
     raise RuntimeError("code that is being checked can neither wait for input nor end Python")
 
 
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
-def _is_stub(value: Any) -> bool:
-    try:
-        definition = ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
-    except (OSError, TypeError, SyntaxError):
-        return False
-    if not isinstance(definition, ast.FunctionDef):
-        return False
-    body = definition.body[ast.get_docstring(definition) is not None :]
-    return len(body) == 1 and ast.unparse(body[0]).startswith("raise NotImplementedError")
-
-
 def _card(result: Result, *, in_full: bool) -> str:
-    colour = _COLOURS.get(result.status, "#d64545")
-    label = f'<b style="color:{colour}">{report.label(result)}</b>'
+    label = report.label(result)
+    colour = _COLOURS.get(label, "#d64545")
     claim = f" fails the check “{escape(result.claim)}”" if result.claim else ""
-    parts = [f"<div>{label} <code>{escape(result.name)}</code>{claim}</div>"]
-    if in_full:
-        if result.status == "unanswered":
-            parts.append("<div>Write your answer, run its cell, then run this one again.</div>")
-        for name, text in report.details(result):
-            parts.append(
-                f'<div style="display:flex"><span style="flex:0 0 6em;opacity:.7">{name}</span>'
-                f'<pre style="margin:0;white-space:pre-wrap">{escape(text)}</pre></div>'
-            )
-        if result.diagnosis:
-            parts.append(
-                '<div style="margin:.4em 0;padding:.4em .6em;background:rgba(255,190,0,.18)">'
-                f"<b>Diagnosis.</b> {escape(result.diagnosis)}</div>"
-            )
-        if result.status != "passed":
-            # Each hint is inside the one before it, so they open in order.
-            parts += [
-                f'<details><summary style="cursor:pointer">Hint {number}</summary>{escape(text)}'
-                for number, text in enumerate(result.hints, 1)
-            ]
-            parts.append("</details>" * len(result.hints))
-        parts.append(f'<div style="opacity:.7">{escape(report.hidden_note(result))}</div>')
+    heading = f'<b style="color:{colour}">{label}</b> <code>{escape(result.name)}</code>{claim}'
+    body = "".join(_explanation(result)) if in_full else ""
     style = f"border-left:4px solid {colour};padding:.2em .8em;margin:.2em 0;line-height:1.6"
-    return f'<div style="{style}">{"".join(parts)}</div>'
+    return f'<div style="{style}"><div>{heading}</div>{body}</div>'
+
+
+def _explanation(result: Result) -> list[str]:
+    parts = []
+    if result.status == "unanswered":
+        parts.append("<div>Write your answer, run its cell, then run this one again.</div>")
+    if report.label(result) == "readable":
+        parts.append("<div>This does not say that it is right: only that it can be marked.</div>")
+    for name, text in report.details(result):
+        parts.append(
+            f'<div style="display:flex"><span style="flex:0 0 6em;opacity:.7">{name}</span>'
+            f'<pre style="margin:0;white-space:pre-wrap">{escape(text)}</pre></div>'
+        )
+    if result.diagnosis:
+        parts.append(
+            '<div style="margin:.4em 0;padding:.4em .6em;background:rgba(255,190,0,.18)">'
+            f"<b>Diagnosis.</b> {escape(result.diagnosis)}</div>"
+        )
+    # Each hint is inside the one before it, so they open in order.
+    parts += [
+        f'<details><summary style="cursor:pointer">Hint {number}</summary>{escape(text)}'
+        for number, text in enumerate(result.hints, 1)
+    ]
+    parts.append("</details>" * len(result.hints))
+    return [*parts, f'<div style="opacity:.7">{escape(report.hidden_note(result))}</div>']

@@ -39,12 +39,15 @@ def label(result: Result) -> str:
 
 def details(result: Result) -> list[tuple[str, str]]:
     """The labelled parts of a failure."""
-    kind = {"failed": "differs", "error": "error"}.get(result.status, "problem")
+    kind = "differs" if result.got else "problem"
+    kind = "error" if result.status == "error" else kind
+    # What is "got" of an answer whose form alone is checked is a sentence about its fault.
+    expected, got = ("wanted", "problem") if result.form_only else ("expected", "got")
     rows = [
         ("given", result.shows),
         ("read as", read_as(result)),
-        ("expected", result.expected),
-        ("got", result.got),
+        (expected, result.expected),
+        (got, result.got),
         (kind, result.problem),
         ("printed", result.printed),
     ]
@@ -59,8 +62,11 @@ def read_as(result: Result) -> str:
 
 
 def tally(assignment: str, results: list[Result]) -> str:
-    passed = sum(result.status == "passed" for result in results)
-    return f"{assignment}: {passed} of {len(results)} pass the public checks"
+    labels = [label(result) for result in results]
+    text = f"{assignment}: {labels.count('passes')} of {len(results)} pass the public checks"
+    if readable := labels.count("readable"):
+        text += f"; {readable} more can be read, but may be right or wrong"
+    return text
 
 
 def hidden_note(result: Result) -> str:

@@ -1,16 +1,19 @@
 """From what the probes see of one exercise to what its student is told."""
 
 import io
+import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
+from mcrl.checking import self_study
 from mcrl.checking.packs import Pack
 from mcrl.deadline import TooSlow, within
 from mcrl.observations import LEAK, Observation, decode, observe_each, same
 from mcrl.public import Exercise, Maths, Written, diagnose
 from mcrl.submission import BrokenDefinition, NotAttempted
+from mcrl.submission.program import MODULE_NAME
 from mcrl.values import difference, show
 
 SECONDS = 5.0  # for one probe, which a right solution passes in a hundredth of that
@@ -75,6 +78,8 @@ def judge_all(
         result = bare = Result(name, "waiting", list(exercise.hints), exercise.hidden, form_only)
         if not any(used.status in ("timeout", "crashed") for used in faulty):
             result = _judge(result, exercise, pack.data[name], work, seconds, starting)
+        if result.status == "passed":
+            result = _self_study(result, pack, exercise, work)
         if faulty and result.status not in ("passed", "unanswered", "broken"):
             state = "is not answered" if faulty[0].status == "unanswered" else "does not pass"
             problem = f"It uses {faulty[0].name}, which {state} yet. Put that right first."
@@ -94,10 +99,13 @@ def _judge(
     load = partial(work.load, exercise.name)
     each, seen, failure = observe_each(exercise, load, work.describe), [], None
 
+    output = _Printed()
+
     def step(action: Callable[[], Any]) -> tuple[Any, str]:
+        nonlocal output
         starting(result)
-        with redirect_stdout(printed := _Printed()), redirect_stderr(printed):
-            return within(seconds, action), _clip(printed.getvalue().rstrip())
+        with redirect_stdout(output := _Printed()), redirect_stderr(output):
+            return within(seconds, action), _clip(output.getvalue().rstrip())
 
     try:
         answer, _ = step(load)
@@ -121,8 +129,10 @@ def _judge(
         if not late.stopped:
             advice += " It could not be stopped: in a notebook, restart the kernel."
         where = work.describe(late).partition("\n")[2]
-        problem = f"It was still running after {seconds:g} s. {advice}\n{where}".rstrip()
-        return result._replace(status="timeout", problem=problem)
+        subject = f"`{name}`" if (name := _looping_function(late)) else "It"
+        problem = f"{subject} was still running after {seconds:g} s. {advice}\n{where}".rstrip()
+        printed = _clip(output.getvalue().rstrip())
+        return result._replace(status="timeout", problem=problem, printed=printed)
     except BaseException as error:
         if type(error) is KeyboardInterrupt:
             raise
@@ -142,6 +152,26 @@ def _judge(
             failure = failure._replace(expected="", got="")  # The diagnosis says it in words.
         return failure._replace(problem=problem, diagnosis=diagnosis)
     return result._replace(status="passed", claim="", shows="")
+
+
+def _looping_function(late: TooSlow) -> str:
+    """The innermost of the student's own functions that had not returned."""
+    names = [
+        frame.f_code.co_name
+        for frame, _ in traceback.walk_tb(late.__traceback__)
+        if frame.f_globals.get("__name__") in (MODULE_NAME, "__main__")
+    ]
+    return next((name for name in reversed(names) if name.isidentifier()), "")
+
+
+def _self_study(result: Result, pack: Pack, exercise: Exercise, work: Work) -> Result:
+    verdict = self_study.judge(pack, exercise, partial(work.load, exercise.name))
+    if verdict is None:
+        return result
+    status: Status = "failed" if verdict.fault else "passed"
+    return result._replace(
+        status=status, problem=verdict.fault, hidden=verdict.hidden, form_only=False
+    )
 
 
 def _read_as(exercise: Maths, answer: object) -> list[tuple[int, str, str]]:

@@ -4,7 +4,7 @@ from mcrl.mdp import MDP, Outcome, Policy
 
 
 def self_loop(p: float = 0.9, r_loop: float = 1.0, r_end: float = 1.0) -> MDP:
-    """A state that returns to itself, where every-visit means are biased (Exercise 5.2).
+    """A state that returns to itself.
 
     States:  0.
     Actions: 0.
@@ -18,7 +18,7 @@ def self_loop(p: float = 0.9, r_loop: float = 1.0, r_end: float = 1.0) -> MDP:
 
 
 def infinite_variance() -> MDP:
-    """The MDP on which ordinary importance sampling has infinite variance (Exercise 5.7).
+    """The MDP on which ordinary importance sampling has infinite variance.
 
     States:  0.
     Actions: 0 left, 1 right.
@@ -32,5 +32,5 @@ def infinite_variance() -> MDP:
 
 
 def infinite_variance_policy() -> Policy:
-    """The target of Exercise 5.7: always left."""
+    """The target on that MDP: always left."""
     return {0: (1.0, 0.0)}

@@ -31,7 +31,7 @@ def fingerprint(tree: Tree, symbols: Sequence[str]) -> float | None:
     if operations(tree) & UNEVALUATED:
         return None
     point = {name: Decimal(1 / math.sqrt(math.pi + place)) for place, name in enumerate(symbols)}
-    value = _value_at(tree, point)
+    value = value_at(tree, point)
     return None if value is None else float(f"{float(value):.9g}")
 
 
@@ -49,7 +49,7 @@ def differ(left: Tree, right: Tree) -> bool | None:
             name: Decimal(3 + turn if name in counts else math.sqrt(2 + turn + 3 * place) % 0.9)
             for place, name in enumerate(names)
         }
-        one, other = _value_at(left, point), _value_at(right, point)
+        one, other = value_at(left, point), value_at(right, point)
         if one is None or other is None:
             return None
         if abs(one - other) > _TOLERANCE * max(abs(one), abs(other), Decimal("1e-9")):
@@ -62,7 +62,7 @@ def _names_in_bounds(tree: Tree) -> set[str]:
     return {name for part in series for bound in part.args[2:] for name in free_names(bound)}
 
 
-def _value_at(tree: Tree, point: Mapping[str, Decimal]) -> Decimal | None:
+def value_at(tree: Tree, point: Mapping[str, Decimal]) -> Decimal | None:
     steps = iter(range(_MAX_STEPS))
 
     def value(tree: Tree, point: Mapping[str, Decimal]) -> Decimal:

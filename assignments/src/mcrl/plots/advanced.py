@@ -28,9 +28,9 @@ def errors_by_horizon(errors: Mapping[int, Mapping[str, Sequence[float]]], runs:
             for panel in panels[1:]:
                 panel.plot(horizons, known, linestyle=":", color=colour)
     panels[0].plot([], [], linestyle=":", color="black", label="exact")
-    titles = ("Bias, ± 2 standard errors", "Variance", "MSE")
-    for panel, title, scale in zip(panels, titles, ("linear", "log", "log"), strict=True):
-        panel.set(title=title, xlabel="Horizon", xticks=horizons, yscale=scale)
+    labels = ("Bias, ± 2 standard errors", "Variance", "Mean squared error")
+    for panel, label, scale in zip(panels, labels, ("linear", "log", "log"), strict=True):
+        panel.set(ylabel=label, xlabel="Horizon, in steps", xticks=horizons, yscale=scale)
     figure.suptitle(
         f"{road.BATCH} episodes an estimate, γ = {road.GAMMA}. Circles are exactly unbiased."
     )
@@ -49,7 +49,8 @@ def confidence(
     left.axhline(trip.truth, color="black", linestyle="--", label="exact value of the target")
     left.axhline(trip.baseline, color="grey", linestyle=":", label="baseline")
     left.set(title="95% lower bounds", xlabel="Episodes", xscale="log", ylim=(0, 1.1 * trip.truth))
-    left.legend(loc="lower right")
+    left.set_ylabel("Bound on the target's value")
+    left.legend(fontsize="small")
     values: dict[int | None, float] = {None: trip.baseline}
     labels = ["no change"]
     for index, share in enumerate(road.CANDIDATES):
@@ -58,6 +59,7 @@ def confidence(
     right.plot(list(choices), [values[choice] for choice in choices.values()], "o")
     right.set_yticks(list(values.values()), map("{}: {:.2f}".format, labels, values.values()))
     right.set(title="Your decision, and its exact value", xlabel="Episodes", ylim=left.get_ylim())
+    right.set_ylabel("Exact value of the policy chosen")
     right.grid(axis="y")
     plt.show()
 

@@ -77,9 +77,8 @@ def boundaries(history: Mapping[int, Table], threshold: Callable[[Table, int, in
     advantage, last = exact("control")["hit_advantage"], max(history)
     moments = sorted({min(history, key=lambda k: abs(k - last / part)) for part in (50, 5, 1)})
     figure, grid = plt.subplots(
-        2, len(moments), figsize=(11, 7), sharex=True, sharey=True, squeeze=False,
-        layout="constrained",
-    )  # fmt: skip
+        2, len(moments), figsize=(11, 7), squeeze=False, layout="constrained"
+    )
     edges, colours = np.arange(0.5, 11), ListedColormap([_STICK_COLOUR, _HIT_COLOUR])
     for row, ace in zip(grid, (1, 0), strict=True):
         best = [11.5 + sum(advantage[total, card, ace] > 0 for total in _SUMS) for card in _CARDS]
@@ -96,7 +95,6 @@ def boundaries(history: Mapping[int, Table], threshold: Callable[[Table, int, in
             axes.set_title(f"{moment:,} episodes, {'usable' if ace else 'no usable'} ace")
             axes.set(xlabel="dealer's card", ylabel="your sum", yticks=_SUMS, ylim=(11.4, 21.6))
             axes.set_xticks(_CARDS, ["A", *map(str, _CARDS[1:])])
-            axes.label_outer()
     key = [Patch(color=_STICK_COLOUR, label="stick"), Patch(color=_HIT_COLOUR, label="hit")]
     lines, _ = grid[0, 0].get_legend_handles_labels()
     figure.legend(handles=key + lines, loc="outside lower center", ncols=5)
@@ -119,6 +117,8 @@ def regret_over_time(history: Mapping[int, Table]) -> None:
         gaps = [abs(known["hit_advantage"][state]) for state in _mistakes(actions)]
         right.loglog([moment] * len(gaps), gaps, "x", color="C3", alpha=0.6)
     right.set(
+        xscale="log",
+        xlim=left.get_xlim(),
         xlabel="episodes",
         ylabel="exact gap between the two actions",
         title="Each state whose greedy action is wrong",

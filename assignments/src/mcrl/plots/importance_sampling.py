@@ -46,7 +46,6 @@ def degeneracy(weights: Sequence[float], summary: Sequence[float], effective_siz
     powers = np.log10(np.maximum(ranked, 1e-100))
     left.hist(powers, bins=52, range=(-100, 4), color="tab:gray")
     left.axvline(np.log10(max(median, 1e-100)), color="tab:red", label=f"your median, {median:.1e}")
-    left.axvline(0, color="black", linestyle="--", label="exact mean, 1")
     left.set(
         title=f"{negligible:.0%} weigh under 1e-6; the largest weighs {largest:,.0f}",
         xlabel="log₁₀ of the weight (the first bar holds all smaller ones)",
@@ -88,7 +87,7 @@ def values(
         distances = [6 - sum(state) for state, _ in errors]
         axes.scatter(distances, [error for _, error in errors], color=color, alpha=0.7)
         axes.set(title=f"{name}: {table}", xlabel="Steps from the goal")
-    panels[0].set_ylabel("Your estimate less the exact value")
+        axes.set_ylabel(f"Your {table} less the exact one")
     panels[0].legend()
     plt.show()
 
@@ -108,7 +107,7 @@ def spread(runs: Sequence[Run], sizes: Sequence[int], table: Run) -> None:
     ]
     last.loglog(sizes, known[0], "--", color=ESTIMATORS[0][1], label="ordinary IS, exact")
     last.loglog(sizes, known[1], "--", color="black", label="on-policy, exact")
-    last.set(title="Standard deviation across runs", xlabel="Episodes")
+    last.set(title="Spread across runs", xlabel="Episodes", ylabel="Standard deviation")
     last.legend(fontsize="small")
     plt.show()
     print("Episodes  Ordinary σ  (exact)  Weighted σ")
@@ -117,22 +116,23 @@ def spread(runs: Sequence[Run], sizes: Sequence[int], table: Run) -> None:
 
 
 def lurching(runs: Sequence[Run]) -> None:
-    """Every run on the MDP of Exercise 5.7."""
-    panels = _panels(2, sharey=True)
-    _draw_runs(panels, runs, _exact("loop_value"))
-    panels[0].set_ylim(-0.1, 3)
-    panels[1].legend()
+    """Ordinary IS in every run on the loop of infinite variance."""
+    _, axes = plt.subplots(figsize=(8, 4), layout="constrained")
+    _draw_runs([axes], runs, _exact("loop_value"))
+    axes.set_ylim(-0.1, 3)
+    axes.legend()
     plt.show()
 
 
 def _draw_runs(panels: Sequence[Axes], runs: Sequence[Run], truth: float) -> None:
+    """One estimator in each panel."""
     counts = np.unique(np.geomspace(1, len(runs[0]), 1000).round().astype(int))
     estimates = np.array([[run[count - 1] for count in counts] for run in runs]).T
-    for axes, lines, (name, color) in zip(panels, estimates, ESTIMATORS, strict=True):
+    for axes, lines, (name, color) in zip(panels, estimates, ESTIMATORS, strict=False):
         axes.semilogx(counts, lines, color=color, linewidth=0.8, alpha=0.55)
         axes.axhline(truth, color="black", linestyle="--", label=r"exact $V^\pi$")
         axes.set(title=f"{name}, {len(runs)} runs", xlabel="Episodes")
-    panels[0].set_ylabel("Estimate of the start state's value")
+        axes.set_ylabel("Estimate of the start state's value")
 
 
 def _panels(count: int, *, sharey: bool = False) -> list[Axes]:

@@ -1,5 +1,6 @@
 """Figures for the `off_policy` assignment."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -8,10 +9,11 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from mcrl.envs import corner_grid, corner_grid_policy, wall_grid, wall_grid_policy
-from mcrl.mdp import MDP, Policy, State
+from mcrl.mdp import MDP, Episode, Policy, State
 from mcrl.plots.support import exact
 
 ByState = Mapping[State, Any]
+Values = dict[State, float]
 ByGridAndEstimator = Mapping[str, Mapping[str, ByState]]
 ARROWS = "↑↓←→"
 
@@ -34,6 +36,52 @@ def grids() -> dict[str, Grid]:
     }
 
 
+def estimates(grid: Grid, episodes: Sequence[Episode]) -> tuple[Values, Values]:
+    """First-visit V by ordinary and by weighted IS, from episodes of the uniform behavior.
+
+    This is a short cut that holds only where the world and the target are both deterministic.
+    """
+    visits: Counter[State] = Counter()
+    weights: Counter[State] = Counter()
+    for episode in episodes:
+        states = [state for state, _, _ in episode]
+        visits.update(set(states))
+        for length, (state, action, _) in enumerate(reversed(episode), 1):
+            if not grid.target[state][action]:
+                break
+            if states.index(state) == len(states) - length:
+                weights[state] += grid.mdp.n_actions**length
+    ordinary = {state: grid.values[state] * weights[state] / n for state, n in visits.items()}
+    return ordinary, {state: grid.values[state] * bool(weights[state]) for state in visits}
+
+
+def worst_states() -> None:
+    """The exact error of the worst state at each distance, on scales that show the ranking."""
+    _, rows = plt.subplots(2, 2, figsize=(11, 6.5), layout="constrained")
+    for row, grid in zip(rows, grids(), strict=True):
+        known = _exact(grid).values()
+        distances = sorted({facts["distance"] for facts in known})
+        for axes, estimator in zip(row, ("ordinary", "weighted"), strict=True):
+            for place, count in enumerate((10, 100, 1000)):
+                index = _exact("counts").index(count)
+                errors = np.array(
+                    [
+                        max(f["mse"][estimator][index] for f in known if f["distance"] == distance)
+                        for distance in distances
+                    ]
+                )
+                axes.bar(
+                    np.add(distances, 0.28 * (place - 1)),
+                    errors / errors.max(),
+                    width=0.28,
+                    label=f"{count:,} episodes",
+                )
+            axes.set(title=f"{grid}, {estimator} IS", xlabel="Distance", xticks=distances)
+            axes.set(ylabel="Exact MSE / the worst state's")
+    rows[0][0].legend()
+    plt.show()
+
+
 def mse_curves(errors: ByGridAndEstimator, checkpoints: Sequence[int]) -> None:
     """Each state's measured errors as dots on its exact curve, colored by its distance."""
     figure, rows = plt.subplots(len(errors), 2, figsize=(11, 7.5), layout="constrained")
@@ -48,7 +96,7 @@ def mse_curves(errors: ByGridAndEstimator, checkpoints: Sequence[int]) -> None:
                 axes.set_yscale("symlog", linthresh=0.01, linscale=0.4)
                 axes.set_ylim(-0.002, 150)
             axes.set(title=f"{grid}, {estimator} IS", xscale="log", xlabel="Episodes")
-        row[0].set_ylabel("Mean squared error")
+            axes.set_ylabel("Mean squared error")
     lines, labels = rows[-1][0].get_legend_handles_labels()
     names, handles = zip(*sorted(dict(zip(labels, lines, strict=True)).items()), strict=True)
     title = "Each state has an exact line; the dots are yours"
@@ -73,14 +121,14 @@ def variances(spreads: ByGridAndEstimator, n_episodes: int) -> None:
             axes.plot(x, truth, "_", color=color, ms=18, mew=2, label=f"{name}, exact")
             axes.plot(x, yours, "o", color=color, ms=4, alpha=0.6, label=f"{name}, yours")
         axes.set(title=grid, xlabel="Distance", xticks=np.unique(distances), yscale="log")
-    panels[0].set_ylabel(f"Variance of an estimate from {n_episodes:,} episodes")
+        axes.set_ylabel(f"Variance of an estimate from {n_episodes:,} episodes")
     panels[0].legend()
     plt.show()
 
 
 def control_progress(learned: Mapping[float, Sequence[ByState]], sizes: Sequence[int]) -> None:
     """For each q0, how the greedy policy on the corner grid improves, and where it ends."""
-    _, (curve, *maps) = plt.subplots(1, 1 + len(learned), figsize=(11, 4), layout="constrained")
+    _, (curve, *maps) = plt.subplots(1, 1 + len(learned), figsize=(12, 4), layout="constrained")
     optimal = _exact("corner_actions")
     for axes, (q0, tables) in zip(maps, learned.items(), strict=True):
         right = [
@@ -114,7 +162,8 @@ def _draw_greedy(axes: Axes, q: ByState, q0: float) -> None:
         text = f"{arrows}\n{value:.1f} ({known['value']:.0f})"
         axes.text(state[1], state[0], text, ha="center", va="center", fontsize=9)
     axes.imshow(colors)
-    axes.set(xticks=[], yticks=[], xlabel="Greedy actions (green if optimal)\nmax Q (exact V*)")
+    key = "Greedy actions, green if optimal\nmax Q (exact V*)"
+    axes.set(xticks=range(4), yticks=range(4), xlabel=f"Column\n{key}", ylabel="Row")
 
 
 def _exact(name: str) -> Any:

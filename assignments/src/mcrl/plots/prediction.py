@@ -7,7 +7,10 @@ import matplotlib.pyplot as plt
 import numpy as np
 from numpy.typing import NDArray
 
-from mcrl.mdp import Episode, State
+from mcrl.envs import uniform_policy
+from mcrl.mdp import MDP, Episode, State
+from mcrl.plots.evaluation import start_value
+from mcrl.plots.importance_sampling import random_walks
 from mcrl.plots.support import exact
 
 Table = Mapping[State, float]
@@ -15,6 +18,7 @@ Snapshot = tuple[Table, Table]
 Estimator = Callable[[list[Episode], float], Table]
 
 _TOTALS, _CARDS = range(12, 22), range(1, 11)
+_MOST_STEPS = 500_000  # a student's world may have very long episodes
 _ACES = ((1, "Usable ace", "tab:orange"), (0, "No usable ace", "tab:blue"))
 
 
@@ -41,8 +45,10 @@ def plot_surfaces(snapshots: Sequence[Snapshot], counts: Sequence[int]) -> None:
                 linewidth=0.3,
             )
             axes.set(title=f"{name}, {label}", xlabel="Dealer shows", ylabel="Player's total")
-            axes.set(zlim=(-1, 1), zticks=(-1, 0, 1), yticks=(12, 15, 18, 21))
+            axes.set(zlabel="Value", zlim=(-1, 1), zticks=(-1, 0, 1), yticks=(12, 15, 18, 21))
             axes.set_xticks((1, 4, 7, 10), ("A", "4", "7", "10"))
+            axes.set_box_aspect(None, zoom=0.88)
+    plt.show()
 
 
 def plot_errors(snapshots: Sequence[Snapshot], counts: Sequence[int]) -> None:
@@ -70,28 +76,36 @@ def plot_errors(snapshots: Sequence[Snapshot], counts: Sequence[int]) -> None:
         ylim=(1e-4, 2),
     )
     axes.legend(loc="lower left", fontsize="small")
+    plt.show()
 
 
-def plot_bias(
-    runs: Sequence[list[Episode]], first_visit: Estimator, every_visit: Estimator
-) -> None:
-    """The mean of each estimate over runs on the self-loop, with two standard errors."""
-    counts = [2**power for power in range(len(runs[0]).bit_length())]
+def plot_bias(world: MDP, n_runs: int, first_visit: Estimator, every_visit: Estimator) -> None:
+    """The mean estimate of the start's value over runs in `world`, with two standard errors."""
+    (state,), counts = world.start, [1, 2, 4, 8, 16]
+    runs: list[list[Episode]] = []
+    steps = 0
+    while len(runs) < 2 or (len(runs) < n_runs and steps < _MOST_STEPS):
+        runs.append(random_walks(world, counts[-1], seed=len(runs)))
+        steps += sum(map(len, runs[-1]))
     _, axes = plt.subplots(figsize=(7, 4), layout="constrained")
     for name, estimator in (("First-visit", first_visit), ("Every-visit", every_visit)):
-        estimates = np.array([[estimator(_copy(run[:n]), 1.0)[0] for n in counts] for run in runs])
+        estimates = np.array(
+            [[estimator(_copy(run[:n]), world.gamma)[state] for n in counts] for run in runs]
+        )
         margins = 2 * estimates.std(axis=0, ddof=1) / np.sqrt(len(runs))
         axes.errorbar(counts, estimates.mean(axis=0), margins, marker="o", capsize=3, label=name)
-    axes.axhline(exact("prediction")["loop_value"], color="black", ls="--", label="Exact value")
+    value = start_value(world, uniform_policy(world))
+    axes.axhline(value, color="black", ls="--", label="Exact value")
     axes.set(
-        title=f"Mean of {len(runs):,} runs, ± 2 standard errors",
+        title=f"Your world: the mean of {len(runs):,} runs, ± 2 standard errors",
         xlabel="Episodes",
-        ylabel="Estimate of the looping state's value",
+        ylabel=f"Estimate of the value of {state!r}",
         xscale="log",
     )
     axes.set_xticks(counts, map(str, counts))
     axes.minorticks_off()
-    axes.legend(loc="lower right")
+    axes.legend()
+    plt.show()
 
 
 def _grid(table: Table, ace: int) -> NDArray[np.float64]:

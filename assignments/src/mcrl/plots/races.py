@@ -5,8 +5,11 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from mcrl.envs import BEND, CHICANE, deterministic_policy, racetrack, soften
 from mcrl.envs.racing import Dynamics, Track
@@ -50,9 +53,25 @@ def _nearest_finish(track: Track, car: Sequence[int]) -> tuple[int, int]:
     return min(line, key=lambda cell: abs(cell[0] - car[0]) + abs(cell[1] - car[1]))
 
 
+def tracks() -> None:
+    """The tracks, with a key."""
+    figure, row = plt.subplots(1, len(TRACKS), figsize=(9, 4.4), layout="constrained")
+    for axes, (name, track) in zip(row, TRACKS.items(), strict=True):
+        _draw(axes, track, [], name)
+    figure.legend(handles=_key(), loc="outside lower center", ncols=len(_MARKS))
+    plt.show()
+
+
+def _key() -> list[Artist]:
+    kinds = zip(_MARKS.items(), ("grass", "road", "start", "finish"), strict=True)
+    return [Patch(fc=colour, ec="grey", label=f"{kind} ({mark})") for (mark, colour), kind in kinds]
+
+
 def routes(learned: Mapping[str, Mapping[State, Any]], move_car: Dynamics) -> None:
     """For each track, the greedy routes of the learned Q and those of an optimal policy."""
-    _, rows = plt.subplots(len(learned), 2, figsize=(9, 8), layout="constrained", squeeze=False)
+    figure, rows = plt.subplots(
+        len(learned), 2, figsize=(9, 8), layout="constrained", squeeze=False
+    )
     for (name, q), (left, right) in zip(learned.items(), rows, strict=True):
         track, best = TRACKS[name], exact("advanced")["races"][name]
         race = racetrack(track, move_car)
@@ -64,6 +83,11 @@ def routes(learned: Mapping[str, Mapping[State, Any]], move_car: Dynamics) -> No
         _draw(
             right, track, best["routes"], f"{name}, optimal: {best['steps']:.2f} steps on average"
         )
+    marks = [
+        Line2D([], [], color="C0", marker="o", markersize=4, label="a route"),
+        Line2D([], [], color="C0", marker="x", linestyle="", label="a crash"),
+    ]
+    figure.legend(handles=[*_key(), *marks], loc="outside lower center", ncols=6)
     plt.show()
 
 
@@ -75,4 +99,4 @@ def _draw(axes: Axes, track: Track, drawn: Sequence[Route], title: str) -> None:
         (line,) = axes.plot(columns, rows, marker="o", markersize=4)
         if track[route[-1][0]][route[-1][1]] != "F":
             axes.plot(columns[-1], rows[-1], "x", markersize=14, color=line.get_color())
-    axes.set(title=title, xticks=[], yticks=[])
+    axes.set(title=title, xlabel="Column", ylabel="Row")

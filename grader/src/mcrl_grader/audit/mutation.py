@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from mcrl_grader.audit.independence import independent
 from mcrl_grader.audit.operators import maths_replacements, replacements
-from mcrl_grader.course.source import MARKER, Source
+from mcrl_grader.course.lesson import MARKER
+from mcrl_grader.course.source import Source
 
 _NEVER_MUTATED = {"annotation", "returns", "decorator_list", "type_params"}
 

@@ -55,6 +55,7 @@ class Settings(msgspec.Struct, frozen=True):
     feedback: Feedback = "full"
     extra_imports: tuple[str, ...] = ()
     time_zone: str = ""
+    self_study: bool = False
     limits: Limits = Limits()
     variants: Variants = Variants()
     late: Late = Late()

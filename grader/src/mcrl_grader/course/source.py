@@ -6,28 +6,26 @@ top-level function, or the whole assignment of a top-level variable.
 
 import ast
 import re
-import symtable
-import textwrap
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+from mcrl.submission import Program, read_cells
+from mcrl_grader.course import frame, lesson
 from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.lesson import MARKER, Cell
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_text
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
 
-MARKER = re.compile(r"\s*#[# ]*(BEGIN|END)[ _-]+SOLUTION\b", re.IGNORECASE)
 _CELL = re.compile(r"# ?%%(\s|$)")
 _HEADER = re.compile(r"\A\s*# ---\n.*?\n# ---$", re.DOTALL | re.MULTILINE)
-_HOW_TO = "Replace each NotImplementedError and None. To check as you go: mcrl watch {name}.py"
-_SWITCH = (
-    "# Set this to True to run the experiments and plots along with this file.\nRUN_DEMOS = False"
-)
+NO_POINTS: Mapping[str, float] = MappingProxyType({})
 
 
 @dataclass(frozen=True)
@@ -43,14 +41,6 @@ class Definition:
     def span(self) -> slice:
         """Its place in `text.split("\\n")`."""
         return slice(self.first_line - 1, self.last_line)
-
-
-@dataclass(frozen=True)
-class Cell:
-    is_code: bool
-    text: str  # as authored, with markdown uncommented
-    stub: str  # the same without solutions
-    exercise: str = ""
 
 
 @dataclass(frozen=True)
@@ -86,7 +76,7 @@ def parse(text: str) -> Source:
                 raise UserError(f"line {regions[0][0]}: a solution must be in a code cell.")
             prose = "\n".join(re.sub(r"^# ?", "", line) for line in body).strip()
             prose = re.sub(r'\Ar?"""(.*)"""\Z', r"\1", prose, flags=re.DOTALL).strip()
-            cells.append(Cell(False, prose, prose))
+            cells.append(Cell.prose(prose))
             continue
         stub, name = list(body), ""
         for begin, end in reversed(regions):
@@ -151,108 +141,102 @@ def _blank(exercise: Definition | None, marker: str) -> list[str]:
     return [f"{exercise.name} = None"]
 
 
-def _globals(code: str) -> tuple[set[str], set[str]]:
-    """The global names that code binds, and those that it reads."""
-    top = symtable.symtable(code, "<cell>", "exec")
-    bound = {name.get_name() for name in top.get_symbols() if name.is_local()}
-    used, tables = set(), [top]
-    while tables:
-        table = tables.pop()
-        tables += table.get_children()
-        used |= {s.get_name() for s in table.get_symbols() if s.is_global() and s.is_referenced()}
-    return bound, used
-
-
-def _demonstrations(source: Source) -> set[Cell]:
-    """The code cells that run something which no exercise needs."""
-    needed: set[str] = set()
-    found = set()
-    for cell in reversed([cell for cell in source.cells if cell.is_code]):
-        bound, used = _globals(cell.text)
-        runs = any(
-            isinstance(part, ast.Call | ast.For | ast.While)
-            for node in ast.parse(cell.text).body
-            if not isinstance(node, ast.FunctionDef | ast.ClassDef)
-            for part in ast.walk(node)
-        )
-        if cell.exercise or bound & needed or cell.text != cell.stub:
-            needed = (needed | used) - bound
-        elif runs:
-            found.add(cell)
-    # A cell that only rearranges what a demonstration made cannot run without it.
-    made: set[str] = set()
-    for cell in (cell for cell in source.cells if cell.is_code and not cell.exercise):
-        bound, used = _globals(cell.text)
-        if cell in found or (used - bound) & made:
-            found.add(cell)
-            made |= bound
-    return found
-
-
-def _asked(source: Source, skip: Collection[str]) -> Iterator[Cell]:
-    """The cells, less the skipped exercises and the demonstrations that cannot run without them."""
+def lesson_cells(
+    assignment: Assignment, skip: Collection[str] = (), points: Mapping[str, float] = NO_POINTS
+) -> list[Cell]:
+    """The cells as a course sets them. Each exercise that is in `points` says what it is worth."""
+    source = read(assignment)
     for name in skip:
         if name not in source.exercises:
             advice = did_you_mean(name, source.exercises)
             raise UserError(f"There is no exercise {name!r} to skip. {advice}")
-    missing, demonstrations = set(skip), _demonstrations(source)
-    for cell in source.cells:
-        if cell.exercise in skip:
-            note = f"**`{cell.exercise}` is not set in this course.** Go on to the next part."
-            yield replace(cell, is_code=False, text=note, stub=note, exercise="")
-        elif cell in demonstrations:
-            bound, used = _globals(cell.text)
-            if (used - bound) & missing:
-                missing |= bound
-            else:
-                yield cell
-        else:
-            yield cell
+    cells = lesson.mark_experiments(source.cells)
+    given = lesson.given_cells(cells, skip, _called_by_right_solutions(assignment, skip))
+    return lesson.asked(cells, skip, given, points)
 
 
-def stub_text(assignment: Assignment, skip: Collection[str] = ()) -> str:
+def _called_by_right_solutions(assignment: Assignment, skip: Collection[str]) -> set[str]:
+    """The further right solutions show which exercises students are likely to build on."""
+    names, called = list(read(assignment).exercises), set()
+    for path in assignment.folder.glob("right_*.py") if skip else ():
+        program = Program(read_cells(path.name, path.read_bytes()), names)
+        called |= {used for name in names if name not in skip for used in program.uses(name)}
+    return called
+
+
+def _after_title(cells: list[Cell], opening: list[Cell]) -> list[Cell]:
+    """The opening goes under the lesson's title, where it has one."""
+    if not cells or cells[0].is_code or not cells[0].text.startswith("# "):
+        return opening + cells
+    title, _, rest = cells[0].text.partition("\n")
+    introduction = [Cell.prose(rest.strip())] if rest.strip() else []
+    return [Cell.prose(f"{title}\n\n{opening[0].text}"), *opening[1:], *introduction, *cells[1:]]
+
+
+def stub_text(
+    assignment: Assignment,
+    skip: Collection[str] = (),
+    points: Mapping[str, float] = NO_POINTS,
+    extra_imports: Sequence[str] = (),
+) -> str:
     """The `.py` file that a student fills in."""
-    source = read(assignment)
-    demonstrations = _demonstrations(source)
-    parts = [f"# {_HOW_TO.format(name=assignment.name)}"]
-    switch = [f"# %%\n{_SWITCH}"]
-    for cell in _asked(source, skip):
+    cells = lesson_cells(assignment, skip, points)
+    opening = [Cell.prose(frame.how_to_work("script", assignment.name, points, extra_imports))]
+    if any(cell.is_experiment for cell in cells):
+        early = takewhile(lambda cell: not cell.is_experiment, cells)
+        imported = any("import mcrl" in cell.stub.split("\n") for cell in early if cell.is_code)
+        opening.append(Cell.code(frame.SWITCH if imported else f"import mcrl\n\n{frame.SWITCH}"))
+    parts = []
+    for cell in _after_title(cells, opening):
         if not cell.is_code:
             comment = "\n".join(f"# {line}".rstrip() for line in cell.stub.split("\n"))
             parts.append(f"# %% [markdown]\n{comment}")
-        elif cell in demonstrations:
-            parts += [*switch, f"# %%\nif RUN_DEMOS:\n{textwrap.indent(cell.stub, '    ')}"]
-            switch = []
         elif cell.stub.strip():
             parts.append(f"# %%\n{cell.stub}")
     return "\n\n".join(parts) + "\n"
 
 
 def notebook(
-    assignment: Assignment, skip: Collection[str] = (), *, solutions: bool = False
+    assignment: Assignment,
+    skip: Collection[str] = (),
+    points: Mapping[str, float] = NO_POINTS,
+    extra_imports: Sequence[str] = (),
+    *,
+    solutions: bool = False,
 ) -> "NotebookNode":
     """The notebook that a student fills in or, with `solutions`, the one with the markers kept.
 
     The cell of exercise `x` has the id `x`. Its check cell follows, with `metadata.mcrl.checks`.
+    The cells that no exercise needs have `metadata.mcrl.runs`.
     """
     from nbformat import v4
 
+    def ours(code: str, cell_id: str, **about: object) -> "NotebookNode":
+        new: NotebookNode = v4.new_code_cell(code, id=cell_id[:64], metadata={"mcrl": about})
+        return new
+
+    opening = frame.how_to_work("notebook", assignment.name, points, extra_imports)
+    set_up = Cell.code(frame.set_up())
+    shown = _after_title(lesson_cells(assignment, skip, points), [Cell.prose(opening), set_up])
     cells = []
-    for index, cell in enumerate(_asked(read(assignment), skip)):
+    for index, cell in enumerate(shown):
         text, name = cell.text if solutions else cell.stub, cell.exercise
-        if not name:
-            new: Callable[..., NotebookNode] = (
-                v4.new_code_cell if cell.is_code else v4.new_markdown_cell
-            )
-            cells.append(new(text, id=f"cell-{index}"))
-            continue
-        flags = {"grade": False, "locked": False, "solution": True, "task": False}
-        metadata = {"nbgrader": {"schema_version": 3, "grade_id": name, **flags}}
-        cells.append(v4.new_code_cell(text, id=name[:64], metadata=metadata))
-        check = f'import mcrl\n\nmcrl.check("{assignment.name}", "{name}")'
-        cells.append(
-            v4.new_code_cell(check, id=f"check-{name}"[:64], metadata={"mcrl": {"checks": name}})
-        )
+        if not cell.is_code:
+            cells.append(v4.new_markdown_cell(text, id=f"cell-{index}"))
+        elif cell is set_up:
+            cells.append(ours(text, "set-up", runs="set-up"))
+        elif cell.is_experiment:
+            cells.append(ours(text, f"cell-{index}", runs="experiment"))
+        elif not name:
+            cells.append(v4.new_code_cell(text, id=f"cell-{index}"))
+        else:
+            flags = {"grade": False, "locked": False, "solution": True, "task": False}
+            metadata = {"nbgrader": {"schema_version": 3, "grade_id": name, **flags}}
+            cells.append(v4.new_code_cell(text, id=name[:64], metadata=metadata))
+            check = frame.call("check", assignment.name, name)
+            cells.append(ours(check, f"check-{name}", runs="check", checks=name))
+    cells.append(v4.new_markdown_cell(frame.CLOSING, id="hand-in"))
+    cells.append(ours(frame.call("ready", assignment.name), "mcrl-ready", runs="ready"))
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     about = {"kernelspec": kernel, "language_info": {"name": "python"}}
     book: NotebookNode = v4.new_notebook(cells=cells, metadata=about)

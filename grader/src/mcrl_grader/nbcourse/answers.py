@@ -29,7 +29,7 @@ class Lesson:
         marks = {exercise: marks_cell(exercise, worth) for exercise, worth in points.items()}
         stubs, notebook.cells = notebook.cells, []
         for cell in stubs:
-            if NOT_RUN not in cell.metadata.get("tags", ()):
+            if NOT_RUN not in cell.metadata.get("tags", ()) and cell.id != "hand-in":
                 notebook.cells.append(cell)
             if exercise_of(cell) in marks:
                 notebook.cells.append(marks.pop(exercise_of(cell)))

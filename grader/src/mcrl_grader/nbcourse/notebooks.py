@@ -25,15 +25,11 @@ NOT_RUN = "skip-execution"  # `nbgrader validate` passes over cells with this ta
 
 _KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 _UNCONFIGURED = f"NOT GRADED. Add this line to {CONFIG_FILE}: {CONFIG_LINE}"
-_HOW_TO = """\
-*This notebook needs the course's kit, `mcrl`. If `import mcrl` fails, run `%pip install ./kit` \
-in a new cell and restart the kernel. README.md, in this folder, says how to check and hand in.*"""
 VALIDATION = """\
 # All the public checks, as `nbgrader validate` runs them. They carry no marks.
-import mcrl.checking.notebook as public_checks
+import mcrl
 
-public_report = public_checks.check_namespace(globals(), "{name}", None)
-assert all(each.status == "passed" for each in public_report.results), public_report"""
+mcrl.validate("{name}")"""
 
 
 def our_assignments(gradebook: Gradebook) -> list[str]:
@@ -46,13 +42,16 @@ def our_assignments(gradebook: Gradebook) -> list[str]:
     ]
 
 
-def lesson(course: Course, name: str) -> NotebookNode:
-    """The stubs, with a tag on the cells that no exercise needs."""
-    assignment, skip = course.assignment(name), course.settings.of(name).skip
-    notebook, script = source.notebook(assignment, skip), source.stub_text(assignment, skip)
+def lesson(course: Course, name: str, *, solutions: bool = False) -> NotebookNode:
+    """The notebook, with a tag on the cells that no exercise needs. Task cells show the points."""
+    notebook = source.notebook(
+        course.assignment(name),
+        course.settings.of(name).skip,
+        extra_imports=course.settings.extra_imports,
+        solutions=solutions,
+    )
     for cell in notebook.cells:
-        # The script indents demonstrations under a switch, and has no check cells.
-        if cell.cell_type == "code" and f"\n# %%\n{cell.source}\n" not in script:
+        if "runs" in cell.metadata.get("mcrl", {}):
             cell.metadata.tags = [NOT_RUN]
     return notebook
 
@@ -70,9 +69,8 @@ def marks_cell(exercise: str, points: float) -> NotebookNode:
 
 
 def source_notebook(course: Course, name: str, points: dict[str, float]) -> NotebookNode:
-    notebook = lesson(course, name)
-    solved = source.notebook(course.assignment(name), course.settings.of(name).skip, solutions=True)
-    cells = [v4.new_markdown_cell(_HOW_TO, id="how-to")]
+    notebook, solved = lesson(course, name), lesson(course, name, solutions=True)
+    cells = []
     for cell, solution in zip(notebook.cells, solved.cells, strict=True):
         exercise = exercise_of(cell)
         if cell.source != solution.source:

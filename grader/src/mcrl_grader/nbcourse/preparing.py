@@ -14,7 +14,6 @@ from mcrl_grader.batch import secret_seed
 from mcrl_grader.course.layout import BUILT_IN, Course
 from mcrl_grader.course.public_data import public_data
 from mcrl_grader.course.settings import SETTINGS_FILE
-from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook.folder import locked
@@ -23,7 +22,7 @@ from mcrl_grader.nbcourse.hooks import load_course
 from mcrl_grader.nbcourse.notebooks import source_notebook
 from mcrl_grader.nbcourse.privacy import exposures
 from mcrl_grader.nbcourse.students import folder_of
-from mcrl_grader.release.contents import assignment_files, kit_files
+from mcrl_grader.release.contents import assignment_files, guide, kit_files, points_of
 from mcrl_grader.release.folder import write_release
 from mcrl_grader.release.vetting import vet
 from mcrl_grader.text import warn
@@ -90,11 +89,10 @@ def _write_source(course: Course, name: str, place: Path) -> str:
     data = public_data(assignment)
     if name not in BUILT_IN:
         vet(course, assignment, data)
-    suite = load_suite(course, name)
-    notebook = source_notebook(course, name, {each: suite.points(each) for each in suite.checks})
+    notebook = source_notebook(course, name, points_of(course, name))
     released = kit_files(course) | assignment_files(course, assignment, data)
     files = {path: content for path, content in released.items() if path.startswith("kit/")}
-    files["README.md"] = _fill("README.md", name=name)
+    files |= {"README.md": _fill("README.md", name=name)} | guide()
     files[f"{name}.ipynb"] = nbformat.writes(notebook).encode() + b"\n"
     try:
         # From the folder above, so that the list of what we wrote is not released with it.

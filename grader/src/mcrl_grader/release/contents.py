@@ -5,11 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from string import Template
 
+from mcrl.checking import self_study
 from mcrl.checking.packs import COURSE_FACTS, RELEASED_KIT
 from mcrl_grader.course import source
-from mcrl_grader.course.layout import KIT, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course.layout import KIT, KIT_PROJECT, STUDENT_GUIDE, Assignment, Course
 from mcrl_grader.course.public_data import PublicData, to_json
+from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.files import read_text
+from mcrl_grader.release.self_study import self_study_data
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _PACKAGE = RELEASED_KIT.as_posix()
@@ -41,16 +44,29 @@ def kit_files(course: Course) -> dict[str, bytes]:
     return files
 
 
+def points_of(course: Course, name: str) -> dict[str, float]:
+    suite = load_suite(course, name)
+    return {exercise: suite.points(exercise) for exercise in suite.checks}
+
+
+def guide() -> dict[str, bytes]:
+    return {"GUIDE.md": STUDENT_GUIDE.read_bytes()}
+
+
 def assignment_files(course: Course, assignment: Assignment, data: PublicData) -> dict[str, bytes]:
     import nbformat
 
-    name, skip = assignment.name, course.settings.of(assignment.name).skip
+    name, settings = assignment.name, course.settings
+    terms = settings.of(name).skip, points_of(course, name), settings.extra_imports
+    verdicts = self_study_data(course, assignment)
     return {
-        f"{name}.py": source.stub_text(assignment, skip).encode(),
-        f"{name}.ipynb": nbformat.writes(source.notebook(assignment, skip)).encode() + b"\n",
+        f"{name}.py": source.stub_text(assignment, *terms).encode(),
+        f"{name}.ipynb": nbformat.writes(source.notebook(assignment, *terms)).encode() + b"\n",
         f"test_{name}.py": _TEST.format(name=name).encode(),
         f"{_PACKAGE}/public/{name}.py": assignment.public.read_bytes(),
         f"{_PACKAGE}/public/{name}.json": to_json(data).encode(),
+        # It is written even when empty, so that turning the setting off takes it back.
+        f"{_PACKAGE}/{self_study.FOLDER}/{name}.json": json.dumps(verdicts).encode(),
     }
 
 
@@ -60,4 +76,5 @@ def starting_files(course: Course, names: Sequence[str]) -> dict[str, bytes]:
         first=names[0],
         variants=_VARIANTS if course.settings.variants.key else "",
     )
-    return {"README.md": readme.encode(), "start.py": (_TEMPLATES / "start.py").read_bytes()}
+    start = (_TEMPLATES / "start.py").read_bytes()
+    return {"README.md": readme.encode(), "start.py": start} | guide()

@@ -14,10 +14,15 @@ from mcrl_grader.course.public_data import build, false_alarms, to_json
 from mcrl_grader.course.source import stub_text
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
+from mcrl_grader.release.contents import points_of
 
 
 def stub_path(assignment: Assignment) -> Path:
     return KIT_PROJECT.with_name(f"{assignment.name}.py")
+
+
+def default_stub(assignment: Assignment) -> str:
+    return stub_text(assignment, points=points_of(Course(), assignment.name))
 
 
 def exact_values(assignment: Assignment) -> Any:
@@ -28,7 +33,7 @@ def exact_values(assignment: Assignment) -> Any:
 def generate(assignment: Assignment) -> bool:
     """Write the stub, public data and exact values. False if the checks wrong a right solution."""
     built = build(assignment)
-    write_atomically(stub_path(assignment), stub_text(assignment).encode())
+    write_atomically(stub_path(assignment), default_stub(assignment).encode())
     write_atomically(assignment.public.with_suffix(".json"), to_json(built.data).encode())
     exact = json.dumps(encode(exact_values(assignment))) + "\n"
     write_atomically(exact_path(assignment.name), exact.encode())

@@ -11,30 +11,33 @@ from mcrl_grader.course.settings import Variants
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import read_text
 from mcrl_grader.release.leaks import leaks
+from mcrl_grader.release.self_study import JUDGES_FILE
 
 _SEED = 0  # the solution must pass under every seed, so any will do
 
 
 def vet(course: Course, assignment: Assignment, data: PublicData) -> None:
-    skip = course.settings.of(assignment.name).skip
-    problems = [*find_leaks(assignment, data, skip), *false_alarms(assignment, data)]
+    problems = [*find_leaks(assignment, data), *false_alarms(assignment, data)]
     if problems := problems or _wrong_marks(course, assignment):
         listed = "".join(f"\n- {problem}" for problem in problems)
         raise UserError(f"{assignment.name} was not released, and nothing was written:{listed}")
 
 
-def find_leaks(assignment: Assignment, data: PublicData, skip: tuple[str, ...] = ()) -> list[str]:
+def find_leaks(assignment: Assignment, data: PublicData) -> list[str]:
+    """With nothing skipped, since a skipped exercise may be handed out solved on purpose."""
     pack = exercises_of(assignment)
     prose = {f"the hints of {name}": "\n".join(each.hints) for name, each in pack.items()}
     for known in data.values():
         prose |= {f"the diagnosis {bug['name']!r}": bug["diagnosis"] for bug in known["bugs"]}
     code = {
-        "the stub": source.stub_text(assignment, skip),
+        "the stub": source.stub_text(assignment),
         "the public checks": read_text(assignment.public),
         "the results of the public checks": "\n".join(
             str(known["expected"]) for known in data.values()
         ),
     }
+    if (judges := assignment.folder / JUDGES_FILE).is_file():
+        code[JUDGES_FILE] = read_text(judges)
     return list(leaks(source.read(assignment), pack, code, prose))
 
 

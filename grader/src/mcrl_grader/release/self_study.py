@@ -1,0 +1,42 @@
+"""What the kit gets in a self-study course, so that it can say whether an answer is right."""
+
+import ast
+import tomllib
+from typing import Any
+
+from mcrl.checking.self_study import digests
+from mcrl.public import Maths
+from mcrl.submission import Program, read_cells
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import Assignment, Course
+from mcrl_grader.course.public_data import exercises_of
+from mcrl_grader.files import read_text
+
+JUDGES_FILE = "self_study.py"
+
+
+def self_study_data(course: Course, assignment: Assignment) -> dict[str, Any]:
+    """Empty unless the course has the setting on."""
+    if not course.settings.self_study:
+        return {}
+    pack, text = exercises_of(assignment), source.read(assignment).text
+    solution = Program(read_cells("source.py", text.encode()), list(pack))
+    # The kit does not know whose numbers an answer is meant to use.
+    personal = _personal(assignment) if course.settings.variants.key else set()
+    formulas = {
+        name: digests(exercise, solution.load(name))
+        for name, exercise in pack.items()
+        if isinstance(exercise, Maths) and name not in personal
+    }
+    path = assignment.folder / JUDGES_FILE
+    judges = read_text(path) if path.is_file() else ""
+    defined = [node.name for node in ast.parse(judges).body if isinstance(node, ast.FunctionDef)]
+    return {"formulas": formulas, "witnesses": [n for n in defined if n in pack], "judges": judges}
+
+
+def _personal(assignment: Assignment) -> set[str]:
+    """The answers that may depend on a student's own numbers."""
+    if (listed := assignment.folder / "variants.toml").is_file():
+        return set(tomllib.loads(read_text(listed)))
+    uses_variants = any(".variant" in read_text(path) for path in assignment.folder.glob("*.py"))
+    return set(source.read(assignment).exercises) if uses_variants else set()
