@@ -13,7 +13,8 @@ from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook import submissions as kept
 from mcrl_grader.gradebook.book import Gradebook
-from mcrl_grader.gradebook.submissions import Work
+from mcrl_grader.gradebook.submissions import File, Work
+from mcrl_grader.gradebook.upgrade import recognise_file
 from mcrl_grader.records import Record
 from mcrl_grader.text import warn
 
@@ -74,6 +75,8 @@ def grade_into(book: Gradebook, job: Job, due: Sequence[str], pool: Pool) -> Ite
             _announce_new_seed(book, job)
             kept.begin_grading(book, job.assignment, list(due), record.max_score)
         work = works[record.student]
+        if record.sha256:
+            recognise_file(book, job, record.student, File(record.filename, record.sha256))
         record.origin, record.misfiled = entries[record.student].origin, work.misfiled
         record.fingerprint = _fingerprint(job, work)
         kept.add_result(book, record, scheme)

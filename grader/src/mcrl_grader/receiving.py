@@ -17,6 +17,7 @@ from mcrl_grader.gradebook.groups import read_groups
 from mcrl_grader.gradebook.submissions import Entry, Work
 from mcrl_grader.intake import Missing, Submission, submission_from
 from mcrl_grader.records import Origin
+from mcrl_grader.sheets import KnownIds
 from mcrl_grader.text import folded, listed, squashed, warn
 
 _NOTHING = Work(status="missing", message="Nothing was handed in.")
@@ -57,7 +58,24 @@ def receive(book: Gradebook, assignment: str, submissions: Sequence[Submission])
                 affected.append(student)
             elif entry.origin != origin:
                 affected += kept.set_origin(book, student, assignment, origin)
-        book.refresh(affected)
+        book.refresh(affected + _claim_extensions(book, assignment))
+
+
+def _claim_extensions(book: Gradebook, assignment: str) -> list[str]:
+    """An extension may have been given, and its id typed, before the student's work came."""
+    students, claimed = set(book.students(assignment)), []
+    given = book.select_decisions(
+        "kind = 'extension' AND withdrawn_at = '' AND assignment = ?", assignment
+    )
+    for extension in (each for each in given if each.student not in students):
+        if student := KnownIds(students).find(extension.student, "An extension"):
+            book.db.execute(
+                "UPDATE decisions SET student = ? WHERE id = ?", (student, extension.id)
+            )
+            claimed += book.with_teammates(student, assignment)
+        else:
+            warn(f"{extension.student} has an extension, but no work has come under that id.")
+    return claimed
 
 
 def _known_ids(

@@ -88,10 +88,13 @@ class Ledger(Database):
         """Their points, as the latest graded record has them. Dropped ones are included."""
         return self.fact(f"exercises of {assignment}", dict[str, float]) or {}
 
-    def require_finished(self, assignment: str) -> None:
+    def require_assignment(self, assignment: str) -> None:
         if assignment not in (known := self.assignments()):
             hint = did_you_mean(assignment, known)
             raise UserError(f"{self.out} holds no results for {assignment!r}. {hint}")
+
+    def require_finished(self, assignment: str) -> None:
+        self.require_assignment(assignment)
         if self.held(assignment, Hold.UNFINISHED, limit=1):
             raise UserError(
                 f"Grading {assignment} in {self.out} did not finish. Run `mcrl-grader grade` again."

@@ -102,12 +102,12 @@ class _Class:
             self._ids[name] = KnownIds(present.union(renamed))
         found = self._ids[name].find(student, where)
         if found is None:
-            raise _Unknown(where, student, name, self._students[name])
+            raise UnknownStudent(where, student, name, self._students[name])
         is_former = found in self._former and found not in self._students[name]
         return self._former[found] if is_former else found, name
 
 
-class _Unknown(UserError):
+class UnknownStudent(UserError):
     def __str__(self) -> str:  # only for a row that is filled in, since the search is slow
         where, student, assignment, known = self.args
         nearest = get_close_matches(folded(student), known, n=1)

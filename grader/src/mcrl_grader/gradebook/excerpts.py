@@ -1,0 +1,44 @@
+"""The part of a kept file that answers an exercise, for a person to read. Nothing is parsed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from mcrl.submission import read_cells
+
+_START = re.compile(r"(?:async +)?(?:def|class) +(\w+)|(\w+) *(?::[^=]{1,200})?=(?!=)|[\w@]|# ?%%")
+_TRIPLE_QUOTE = re.compile("\"\"\"|'''")
+_NAME = re.compile(r"[^\W\d]\w*")
+_DOCSTRING = re.compile(r'""".*?"""', re.DOTALL)
+
+
+def code_for(filename: str, data: bytes, exercise: str) -> list[str]:
+    """Each definition of the exercise and of the names that it uses, in the file's order.
+
+    Raises Unreadable.
+    """
+    statements = [each for cell in read_cells(filename, data) for each in _split(cell.source)]
+    places = defaultdict(list)
+    for place, (name, _) in enumerate(statements):
+        places[name].append(place)
+    shown, wanted = [], [exercise]
+    while wanted:
+        for place in places.pop(wanted.pop(), ()):
+            shown.append(place)
+            text = statements[place][1]
+            if text.startswith(("def", "class")) or not _TRIPLE_QUOTE.search(text):
+                wanted += _NAME.findall(_DOCSTRING.sub("", text))
+    return [statements[place][1] for place in sorted(shown)]
+
+
+def _split(source: str) -> Iterator[tuple[str, str]]:
+    """Top-level statements, each with the name that it defines, if any."""
+    name, lines, open_quote = "", list[str](), ""
+    for line in source.splitlines():
+        if not open_quote and (start := _START.match(line)):
+            yield name, "\n".join(lines).rstrip()
+            name, lines = start[1] or start[2] or "", []
+        lines.append(line)
+        for quote in _TRIPLE_QUOTE.findall(line):
+            open_quote = "" if quote == open_quote else open_quote or quote
+    yield name, "\n".join(lines).rstrip()

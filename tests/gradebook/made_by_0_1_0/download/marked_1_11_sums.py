@@ -1,0 +1,5 @@
+def total(numbers):
+    return sum(numbers)
+
+
+why = "Order does not matter."

@@ -1,0 +1,5 @@
+def total(numbers):
+    return 0
+
+
+why = "No idea."
