@@ -1,15 +1,17 @@
 """`marks.csv` as a spreadsheet: reading what was typed, and appending rows to fill in."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
+from decimal import ROUND_HALF_UP, Context, Decimal
 from difflib import get_close_matches
 from pathlib import Path
 from typing import NamedTuple
 
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.gradebook.decisions import Kind
-from mcrl_grader.sheets import BOM, NUMBER, KnownIds, Row, Sheet, csv_text, read_sheet
+from mcrl_grader.gradebook.ledger import Ledger
+from mcrl_grader.sheets import BOM, NUMBER, KnownIds, Row, Sheet, csv_text, is_rounded, read_sheet
 from mcrl_grader.text import folded, squashed
 
 COLUMNS = (
@@ -86,25 +88,38 @@ class Marks:
 class _Class:
     """Finds the student and the assignment that a row names."""
 
-    def __init__(self, students: Mapping[str, Sequence[str]], former: Mapping[str, str]) -> None:
-        self._students, self._former = students, former
-        self._assignments = {folded(name): name for name in students}
+    def __init__(self, book: Ledger) -> None:
+        self._book = book
+        self._students = {name: set(book.students(name)) for name in book.assignments()}
+        self._assignments = {folded(name): name for name in self._students}
+        self._former = dict(book.db.execute("SELECT former, student FROM former_ids"))
         self._ids: dict[str, KnownIds] = {}
 
-    def find(self, student: str, assignment: str, where: str) -> tuple[str, str]:
+    def find(self, typed: Mapping[str, str], where: str) -> tuple[str, str]:
+        student, assignment = typed["student"], typed["assignment"]
         name = self._assignments.get(folded(assignment))
         if not name:
             hint = did_you_mean(assignment, self._students)
             raise UserError(f"{where}: no assignment {assignment!r} has been graded here. {hint}")
+        present = self._students[name]
+        if is_rounded(student) and student not in present and typed["answer_id"]:
+            student = self._author(name, typed) or student
         if name not in self._ids:
-            present = set(self._students[name])
             renamed = (former for former, now in self._former.items() if now in present)
             self._ids[name] = KnownIds(present.union(renamed))
         found = self._ids[name].find(student, where)
         if found is None:
-            raise UnknownStudent(where, student, name, self._students[name])
-        is_former = found in self._former and found not in self._students[name]
-        return self._former[found] if is_former else found, name
+            raise UnknownStudent(where, student, name, present)
+        return found if found in present else self._former[found], name
+
+    def _author(self, assignment: str, typed: Mapping[str, str]) -> str | None:
+        """The one student who wrote the row's answer and whose id rounds to what is left of it."""
+        rounded = Decimal(typed["student"].replace(",", "."))
+        answers = self._book.answers(assignment, typed["exercise"], answer_id=typed["answer_id"])
+        digits = Context(prec=len(rounded.as_tuple().digits), rounding=ROUND_HALF_UP)
+        ids = [answer.student for answer in answers if answer.student.isdecimal()]
+        alike = [each for each in ids if digits.create_decimal(each) == rounded]
+        return alike[0] if len(alike) == 1 else None
 
 
 class UnknownStudent(UserError):
@@ -115,10 +130,7 @@ class UnknownStudent(UserError):
         return f"{where}: there is no student {student!r} in {assignment}. {hint}"
 
 
-def read_marks(
-    path: Path, students: Mapping[str, Sequence[str]], former_ids: Mapping[str, str]
-) -> Marks:
-    """`students` are by assignment. `former_ids` gives the id that replaced each."""
+def read_marks(path: Path, book: Ledger) -> Marks:
     marks = Marks(path)
     if not path.exists() or not path.stat().st_size:
         return marks
@@ -129,7 +141,7 @@ def read_marks(
     except UserError as error:
         marks.mistakes.append(str(error))
         return marks
-    known = _Class(students, former_ids)
+    known = _Class(book)
     for row in sheet.rows:
         typed = {name: row[column] for name, column in columns.items()}
         has_number = any(typed[kind] for kind in _NUMBERS)
@@ -139,7 +151,7 @@ def read_marks(
             marks.mistakes.append(str(error))
             continue
         try:
-            key = known.find(typed["student"], typed["assignment"], sheet.where(row))
+            key = known.find(typed, sheet.where(row))
             marks.cells += list(_cells(sheet, row, columns, *key))
         except UserError as error:
             if has_number or typed["comment"]:

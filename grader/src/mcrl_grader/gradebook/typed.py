@@ -42,8 +42,7 @@ def take_in_marks(book: Gradebook, path: Path | None = None) -> Marks:
         if earlier and not (path.exists() and path.stat().st_size):
             warn(f"{path} was gone. It has been written again from the gradebook.")
             Marks(path).append(_row_of(each) for each in earlier if not each.withdrawn_at)
-        students = {name: book.students(name) for name in book.assignments()}
-        marks = read_marks(path, students, dict(book.db.execute("SELECT * FROM former_ids")))
+        marks = read_marks(path, book)
         affected = _reconcile(book, marks, earlier)
         book.refresh(each for key in affected for each in book.with_teammates(*key))
     return marks
