@@ -1,4 +1,4 @@
-"""A small course to play a term in. Everything is real but the engine, for which a pool stands in."""
+"""A small course to play a term in. All is real but the engine, for which a pool stands in."""
 
 import csv
 import shutil
@@ -26,7 +26,8 @@ class Killed(BaseException):
 
 def work(right=True, why="Because."):
     """Worth 8 or 2 for `total`, and up to 2 more from a marker."""
-    return f"def total(numbers):\n    return sum(numbers){'' if right else ' + 1'}\n\n\nwhy = {why!r}\n"
+    slip = "" if right else " + 1"
+    return f"def total(numbers):\n    return sum(numbers){slip}\n\n\nwhy = {why!r}\n"
 
 
 def stand_in(job, tasks, kill_after=None):

@@ -58,7 +58,6 @@ def test_a_decision_does_not_outlive_its_work(
 
 
 def test_a_row_that_could_not_be_read_is_not_bound_to_later_work(term):
-    term.type("cy", override=0)
     term.type("nobody", override="x")
     term.type("cy", override="0,0,")
     term.grade({"cy": work()})
@@ -92,6 +91,8 @@ def test_a_roster_that_comes_later_takes_over_the_marks(tmp_path):
     term, download = Term(tmp_path), {"ada_1_9_sums.py": work()}
     term.grade(download)
     term.type("ada_1", exercise="why", mark=2)
+    term.grade({"ada_1_10_more.py": work()}, "more", roster=ROSTER)
+    assert term.outcomes() == {"ada": 10}
     term.grade(download, roster=ROSTER)
     assert term.outcomes() == {"ada": 10, "bo": "Missing", "cy": "Missing"}
     assert not (term.out / "ada_1").exists() and not (term.out / "feedback/ada_1").exists()

@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from contextlib import closing, suppress
+from contextlib import closing, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -149,7 +149,7 @@ class TermMachine(RuleBasedStateMachine):
             if not student.unfinished:
                 student.graded = student.received, self.points
                 student.ever_graded |= {student.received} - {None}
-        with pytest.raises(Killed) if is_killed else suppress():
+        with pytest.raises(Killed) if is_killed else nullcontext():
             self.term.grade(
                 download, kill_after=kill_after, roster=with_roster and ROSTER.format(10)
             )

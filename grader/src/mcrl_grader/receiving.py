@@ -1,24 +1,22 @@
 """Entering a download in the gradebook: whose each file is, and what it replaces."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from mcrl.submission import Unreadable
-from mcrl_grader.course import source
-from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook import submissions as kept
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.groups import read_groups
+from mcrl_grader.gradebook.identity import known_ids
+from mcrl_grader.gradebook.misfiling import MisfilingCheck
 from mcrl_grader.gradebook.submissions import Entry, Work
 from mcrl_grader.intake import Missing, Submission, submission_from
 from mcrl_grader.records import Origin
 from mcrl_grader.sheets import KnownIds
-from mcrl_grader.text import folded, listed, squashed, warn
+from mcrl_grader.text import listed, squashed, warn
 
 _NOTHING = Work(status="missing", message="Nothing was handed in.")
 
@@ -27,12 +25,12 @@ _HandIn = tuple[Work, Origin]
 
 def receive(book: Gradebook, assignment: str, submissions: Sequence[Submission]) -> None:
     """Keep each new file. A student who is absent from the download keeps the work they had."""
+    ids = known_ids(book, assignment, {each.student: each.origin for each in submissions})
     with book.transaction():
-        ids = _known_ids(book, assignment, submissions)
         entries = kept.entries(book, assignment)
         today: dict[str, _HandIn] = {}
         absent: dict[str, _HandIn] = {}
-        look = _MisfilingCheck(book.course, assignment)
+        look = MisfilingCheck(book.course, assignment)
         for submission in submissions:
             student = ids[submission.student]
             entry = entries.get(student)
@@ -78,40 +76,8 @@ def _claim_extensions(book: Gradebook, assignment: str) -> list[str]:
     return claimed
 
 
-def _known_ids(
-    book: Gradebook, assignment: str, submissions: Sequence[Submission]
-) -> dict[str, str]:
-    """The id that each student has in the gradebook, with or without today's roster.
-
-    One who was entered under a download's name moves to the id that a roster now gives them.
-    """
-    origins = {name: entry.origin for name, entry in kept.entries(book, assignment).items()}
-    today = {submission.student for submission in submissions}
-    others = {student: origin for student, origin in origins.items() if student not in today}
-    by_case = {folded(student): student for student in others}
-    by_account = {(o.lms, o.lms_id): student for student, o in others.items() if o.lms_id}
-    ids = {}
-    for submission in submissions:
-        student, origin = submission.student, submission.origin
-        if student not in origins:
-            known = by_case.pop(folded(student), None)
-            account = by_account.pop((origin.lms, origin.lms_id), None)
-            if account and not known and _is_a_downloads_name(student, origin):
-                known = account
-            elif account and not known and _is_a_downloads_name(account, origin):
-                kept.rename(book, assignment, account, student)
-                book.refresh([student, account])
-            student = known or student
-        ids[submission.student] = student
-    return ids
-
-
-def _is_a_downloads_name(student: str, origin: Origin) -> bool:
-    return student.endswith(f"_{origin.lms_id}")
-
-
 def _work(
-    book: Gradebook, submission: Submission, entry: Entry | None, look: "_MisfilingCheck"
+    book: Gradebook, submission: Submission, entry: Entry | None, look: MisfilingCheck
 ) -> Work:
     try:
         files = [submission.read()]
@@ -132,7 +98,7 @@ def _merged(origin: Origin, work: Work, entry: Entry | None) -> Origin:
     before = entry.origin
     is_plain = not origin.lms
     if is_plain:
-        origin = replace(origin, lms=before.lms, lms_id=before.lms_id)
+        origin = replace(origin, lms=before.lms, lms_id=before.lms_id or origin.lms_id)
     if before.name and (not origin.name or squashed(origin.name) == squashed(before.name)):
         origin = replace(origin, name=before.name)
     is_timed = origin.submitted_at or origin.seconds_late is not None
@@ -142,42 +108,12 @@ def _merged(origin: Origin, work: Work, entry: Entry | None) -> Origin:
         return origin
     if entry.work and _digests(entry.work) == _digests(work):
         return replace(before, file=origin.file, name=origin.name)
-    return replace(origin, late=before.late)  # newer work cannot have come any sooner
+    # Newer work cannot have come any sooner, and nothing says that a draft has been handed in.
+    return replace(origin, late=before.late, draft=before.draft)
 
 
 def _digests(work: Work) -> list[str]:
     return [file.sha256 for file in work.files]
-
-
-class _MisfilingCheck:
-    """Notices a file that was written for another assignment, by the exercises that it names."""
-
-    def __init__(self, course: Course, assignment: str) -> None:
-        self._assignment, self._assignments = assignment, course.assignments
-        self._names = cache(self._exercise_names)
-
-    def doubt(self, filename: str, data: bytes) -> str:
-        own = self._share(self._assignment, data)
-        is_named = squashed(self._assignment) in squashed(filename)
-        if own >= 0.5 or (own and is_named):
-            return ""
-        share, other = max((self._share(name, data), name) for name in self._assignments)
-        if share >= 0.5:
-            return f"{filename} looks like work on {other}."
-        return "" if own or is_named else f"{filename} has no exercise of {self._assignment}."
-
-    def _share(self, assignment: str, data: bytes) -> float:
-        names = self._names(assignment)
-        return sum(bool(name.search(data)) for name in names) / len(names) if names else 0
-
-    def _exercise_names(self, assignment: str) -> list[re.Pattern[bytes]]:
-        try:
-            exercises = source.read(self._assignments[assignment]).exercises
-        except UserError:
-            if assignment == self._assignment:
-                raise
-            return []  # one that is still being written
-        return [re.compile(re.escape(name.encode()) + rb"\b") for name in exercises]
 
 
 def _refuse_another_assignments(handed_in: Iterable[_HandIn], assignment: str) -> None:

@@ -91,16 +91,7 @@ def set_origin(book: Ledger, student: str, assignment: str, origin: Origin) -> l
     record = book.record(*key)
     is_finished = not book.value(f"SELECT unfinished FROM submissions {_ONE}", *key)
     if record and is_finished and record.origin != origin:
-        record.origin = origin
-        write_record(book.out, record)
-        book.db.execute(
-            f"UPDATE results SET record = ? WHERE id = (SELECT result FROM submissions {_ONE})",
-            (msgspec.json.encode(record), *key),
-        )
-        book.db.execute(
-            f"UPDATE submissions SET team = ?, stamp = ? {_ONE}",
-            (_team(record), _stamp(record_path(book.out, *key)), *key),
-        )
+        _rewrite(book, replace(record, origin=origin))
     return affected + book.teammates(*key)
 
 
@@ -129,23 +120,20 @@ def add_result(book: Ledger, record: Record, scheme: str) -> None:
         book.refresh(affected + book.teammates(*key))
 
 
-def rename(book: Ledger, assignment: str, former: str, student: str) -> None:
+def rename(book: Ledger, assignment: str, former: str, student: str) -> list[str]:
     """Move a student's work, history and decisions to the id that a roster gives them."""
-    record = book.record(former, assignment)
     for table in ("submissions", "results", "decisions", "announced"):
         query = f"UPDATE OR REPLACE {table} SET student = ? {_ONE}"
         book.db.execute(query, (student, former, assignment))
     book.db.execute("REPLACE INTO former_ids VALUES (?, ?)", (former, student))
-    book.db.execute(
-        f"UPDATE submissions SET unfinished = 1, fingerprint = '' {_ONE}", (student, assignment)
-    )
-    if record:
-        _store_result(book, replace(record, student=student), None)
+    if record := book.record(student, assignment):
+        _rewrite(book, replace(record, student=student))
     _remove(book, former, assignment)
     path = record_path(book.out, former, assignment)
     path.unlink(missing_ok=True)
     with suppress(OSError):
         path.parent.rmdir()
+    return [student, former, *book.teammates(student, assignment)]
 
 
 def read_record_files(book: Ledger) -> list[str]:
@@ -230,6 +218,20 @@ def _store_result(book: Ledger, record: Record, scheme: str | None) -> list[str]
     if points and points != book.exercises(record.assignment):
         book.set_fact(f"exercises of {record.assignment}", points)
     return affected
+
+
+def _rewrite(book: Ledger, record: Record) -> None:
+    """Replace the latest result with one that differs only in whose it is or how it came."""
+    key = record.student, record.assignment
+    write_record(book.out, record)
+    book.db.execute(
+        f"UPDATE results SET record = ? WHERE id = (SELECT result FROM submissions {_ONE})",
+        (msgspec.json.encode(record), *key),
+    )
+    book.db.execute(
+        f"UPDATE submissions SET team = ?, stamp = ? {_ONE}",
+        (_team(record), _stamp(record_path(book.out, *key)), *key),
+    )
 
 
 def _remove(book: Ledger, student: str, assignment: str) -> None:
