@@ -1,0 +1,238 @@
+"""Per-decision sampling, and off-policy control."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+from itertools import accumulate
+from random import Random
+
+from mcrl_grader.quiz import Listing, Problem, Redraw, Table, factor, kind, number
+from mcrl_grader.quiz.catalogued import Exercise
+from mcrl_grader.quiz.kinds.shared import (
+    ACTIONS,
+    GAMMA,
+    STATES,
+    STEPS,
+    dot_text,
+    draw_off_policy_data,
+    draw_pair_episodes,
+    draw_policies,
+    episode_lines,
+    feedback_on,
+    off_policy_text,
+    policy_table,
+    sum_text,
+    worked_return,
+)
+
+TOPIC = "off_policy"
+_CONTROL = "Off-policy Monte Carlo control, with weighted importance sampling and a greedy target,"
+
+
+@kind(TOPIC, "A per-decision estimate")
+def per_decision_estimate(rng: Random) -> Problem:
+    exercise = Exercise("off_policy", "per_decision_is")
+    state, episodes, tails, target, behavior = draw_off_policy_data(rng)
+    data = episodes, target, behavior, GAMMA
+    answer = exercise(*data)[state]
+    feedback = feedback_on("no correction", "b left out", "ratio inverted", "γ dropped") | {
+        "ordinary IS": "This gives each reward the whole ratio. Later actions cannot affect it.",
+        "ratios stop one step early": "This leaves out the ratio of each reward's own action.",
+        "only the reward's own ratio": "This leaves out the ratios of the steps before a reward.",
+        "ratios from the reward to the end": "This keeps the ratios after a reward, not before it.",
+        "ratios from the episode's start": "This includes the ratio of a step before the visit.",
+    }
+    samples, steps = [], []
+    for place, tail in enumerate(tails, 1):
+        first, second = (target[s][action] / behavior[s][action] for s, action, _ in tail)
+        (_, _, reward), (_, _, next_reward) = tail
+        samples.append(first * reward + GAMMA * first * second * next_reward)
+        steps.append(
+            f"Episode {place}: {factor(first)} × {factor(reward)} + 0.5 × {factor(first)} × "
+            f"{factor(second)} × {factor(next_reward)} = {number(samples[-1])}."
+        )
+    return Problem(
+        [
+            *off_policy_text(episodes, target, behavior),
+            "With γ = 0.5, what is the first-visit per-decision importance sampling estimate of "
+            f"V({state})?",
+        ],
+        answer,
+        exercise.mistakes(feedback, lambda estimate: estimate(*data)[state]),
+        [
+            f"Each reward takes the ratios π/b from the first visit to {state} up to its own step.",
+            *steps,
+            f"V({state}) = ({sum_text(samples)})/2 = {number(answer)}.",
+        ],
+    )
+
+
+@kind(TOPIC, "Where an off-policy update stops")
+def update_stop(rng: Random) -> Problem:
+    length = 7
+    rewards = [rng.choice([-3, -2, -1, 1, 2, 3]) for _ in range(length)]
+    gains = list(accumulate(reversed(rewards)))[::-1]
+    rivals = [gain + rng.choice([-3, -2, -1, -1, 1]) for gain in gains]
+    olds = [rival + rng.choice([-1, 1, 2, 3]) for rival in rivals]
+
+    def steps_read(values: Sequence[int], others: Sequence[int] = rivals) -> int:
+        """Backwards, up to and including the first step whose value is below the other's."""
+        return next((length - t for t in reversed(range(length)) if values[t] < others[t]), length)
+
+    answer = steps_read(gains)
+    if answer not in (2, 3, 4, 5):
+        raise Redraw("the update stops too early or too late")
+    slips = [
+        (steps_read(rewards), "This updates Q towards the reward, not the return."),
+        (steps_read(rivals, gains), "This stops at a greedy action, not at a non-greedy one."),
+        (steps_read(olds), "This tests the old Q. The test comes after the step's update."),
+        (length, "This never stops. Before a non-greedy action, every weight is 0."),
+        (answer - 1, "This stops before updating the non-greedy step. Its own ratio is not in W."),
+        (answer + 1, "This stops a step late. The step before a non-greedy action has weight 0."),
+    ]
+    # Small counts often coincide. The last slip that gives one, the plainest, is named for it.
+    mistakes = {count: sentence for count, sentence in slips if count != answer}
+    stop = length - answer
+    return Problem(
+        [
+            "An episode passes through seven different states, each with two actions.",
+            Table(
+                ["t", *range(length)],
+                [
+                    ["reward that follows", *rewards],
+                    ["Q of the action taken", *olds],
+                    ["Q of the other action", *rivals],
+                ],
+            ),
+            f"{_CONTROL} reads it with γ = 1 and every cumulative weight C at 0. "
+            "For how many of the steps is Q updated?",
+        ],
+        answer,
+        mistakes.items(),
+        [
+            "As C is 0, an update sets Q to the return. Read backwards, the returns are "
+            f"{', '.join(map(number, reversed(gains[stop:])))}.",
+            f"At t = {stop} the new Q, {number(gains[stop])}, is the first to be below the other "
+            f"action's, {number(rivals[stop])}, so the loop ends after that update.",
+            f"The number of updates is {length} − {stop} = {answer}.",
+        ],
+    )
+
+
+@kind(TOPIC, "An action value in off-policy control")
+def control_action_value(rng: Random) -> Problem:
+    exercise = Exercise("off_policy", "off_policy_control")
+    state, action, episodes = draw_pair_episodes(rng)
+    _, behavior = draw_policies(rng, STATES)
+    data = episodes, behavior, GAMMA, -10
+    answer = exercise(*data)[state][action]
+    feedback = feedback_on("W never updated", "γ dropped", "C raised late") | {
+        "C counts visits": "This adds 1 to C at each visit. C is the sum of the weights.",
+        "C reset in each episode": "This forgets C between episodes, so the last return wins.",
+        "W carried across episodes": "This carries W into the next episode. It restarts at 1.",
+        "W multiplied by b": "This multiplies W by b. The ratio of a greedy action is 1/b.",
+        "q0 counted as a return": "This counts the starting value as a return. C starts at 0.",
+    }
+    weights, gains, steps = [], [], []
+    for place, episode in enumerate(episodes, 1):
+        last_state, last_action, _ = episode[-1]
+        chance = behavior[last_state][last_action]
+        gain, working = worked_return(episode)
+        weights.append(Fraction(1, chance))
+        gains.append(gain)
+        steps.append(
+            f"Episode {place}: W = 1/{number(chance)} = {number(weights[-1])}, and G = {working}."
+        )
+    return Problem(
+        [
+            f"The data come from the behavior b. {STEPS}",
+            policy_table({"b": behavior}),
+            *episode_lines(episodes),
+            f"{_CONTROL} starts with every Q at −10 and every cumulative weight C at 0. With "
+            f"γ = 0.5, what is Q({state}, {ACTIONS[action]}) after these episodes?",
+        ],
+        answer,
+        exercise.mistakes(feedback, lambda learn: learn(*data)[state][action]),
+        [
+            "Each last step's update lifts its action above −10, so it is greedy and the loop "
+            "goes on.",
+            *steps,
+            f"Q = ({dot_text(weights, gains)})/({sum_text(weights)}) = {number(answer)}.",
+        ],
+    )
+
+
+# For lines 2 to 7 of the listing: right ways to write the line, and wrong ones with their slips.
+_LINES: list[tuple[list[str], dict[str, str]]] = [
+    (
+        ["G, W = 0, 1", "W, G = 1, 0", "G = 0; W = 1"],
+        {
+            "G, W = 1, 1": "The return after the last step is 0, not 1.",
+            "G, W = 1, 0": "G starts at 0, as a sum does, and W at 1, as a product does.",
+        },
+    ),
+    (
+        ["for s, a, r in reversed(episode):", "for s, a, r in episode[::-1]:"],
+        {
+            "for s, a, r in episode:": "Read forwards, G adds up the past and not the future.",
+            "for s, a, r in reversed(episode[1:]):": "The first step needs its update too.",
+            "for s, a, r in episode[-2::-1]:": "The last step's reward is in every return.",
+        },
+    ),
+    (
+        ["G = r + gamma * G", "G = gamma * G + r"],
+        {
+            "G = r + G": "Without gamma, nothing is discounted.",
+            "G = gamma * (r + G)": "A step's own reward is not discounted.",
+            "G = gamma * r + G": "It is the later return that is discounted, not the reward.",
+        },
+    ),
+    (
+        ["C[s, a] += W", "C[s, a] = C[s, a] + W"],
+        {
+            "C[s, a] += 1": "C is the sum of the weights, not a count of visits.",
+            "C[s, a] = W": "C must keep the earlier weights.",
+            "C[s, a] = C[s, a] + W * W": "C adds up the weights, not their squares.",
+        },
+    ),
+    (
+        ["Q[s, a] += W / C[s, a] * (G - Q[s, a])", "Q[s, a] -= W * (Q[s, a] - G) / C[s, a]"],
+        {
+            "Q[s, a] += (G - Q[s, a]) / C[s, a]": "The step size is W/C, not 1/C.",
+            "Q[s, a] += W / C[s, a] * (Q[s, a] - G)": "Q must move towards the return.",
+            "Q[s, a] += (W * G - Q[s, a]) / C[s, a]": "W multiplies the whole error, not G alone.",
+        },
+    ),
+    (
+        ["W *= pi[s, a] / b[s, a]", "W = W * pi[s, a] / b[s, a]"],
+        {
+            "W *= b[s, a] / pi[s, a]": "The target goes above the line, and the behavior below.",
+            "W = pi[s, a] / b[s, a]": "W is the product of all the later steps' ratios.",
+            "W = W + pi[s, a] / b[s, a]": "The ratios of successive steps multiply.",
+        },
+    ),
+]
+
+
+@kind(TOPIC, "The wrong line of a listing")
+def wrong_line(rng: Random) -> Problem:
+    lines = [rng.choice(right) for right, _ in _LINES]
+    slips = [rng.choice(list(wrong.items())) for _, wrong in _LINES]
+    faulty = rng.randrange(len(lines))
+    repair = lines[faulty]
+    lines[faulty], reason = slips[faulty]
+    body = [" " * (4 if place < 2 else 8) + line for place, line in enumerate(lines)]
+    return Problem(
+        [
+            "This should estimate Q for the target pi by every-visit weighted importance sampling, "
+            "from episodes of the behavior b. Q and C start at 0, and both policies are soft.",
+            Listing(["for episode in episodes:", *body]),
+            "One line is wrong. Which replacement puts the listing right?",
+        ],
+        f"Line {faulty + 2}: {repair}",
+        [
+            (f"Line {place + 2}: {code}", f"That line is already right. {sentence}")
+            for place, (code, sentence) in enumerate(slips)
+            if place != faulty
+        ],
+        [f"Line {faulty + 2} is wrong. {reason}", f"It should read: {repair}"],
+    )
