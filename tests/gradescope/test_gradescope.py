@@ -2,13 +2,18 @@
 
 import json
 import os
+import platform
+import shutil
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 
 import pytest
 
 import no_landlock
+from mcrl_grader.gradescope import autograder
+from mcrl_grader.gradescope.metadata import Metadata
 from toy import COURSE, FULL_MARKS, MCRL_GRADER, SOLUTION
 
 
@@ -73,3 +78,49 @@ def test_a_fault_of_ours_posts_no_score(root):
         assert autograde(root, SOLUTION) is False
     finally:
         suite.write_text(original)
+
+
+def test_the_versions_that_were_vetted_are_pinned(root):
+    pins = (root / "source/requirements.txt").read_text().split()
+    assert {f"{name}=={version(name)}" for name in ("numpy", "hypothesis", "pluggy")} <= set(pins)
+    assert all("==" in pin for pin in pins)
+    assert (root / "source/python-version").read_text() == platform.python_version()
+
+
+def results_for(root, tmp_path, files, metadata=(), **settings):
+    shutil.copytree(root / "source/authored", tmp_path / "source/authored")
+    order = json.loads((root / "source/mcrl.json").read_text())
+    order["settings"] |= settings
+    (tmp_path / "source/mcrl.json").write_text(json.dumps(order))
+    (tmp_path / "submission_metadata.json").write_text(json.dumps(dict(metadata)))
+    (tmp_path / "submission").mkdir()
+    for name, text in files.items():
+        (tmp_path / "submission" / name).write_text(text)
+    autograder.main(tmp_path)
+    return json.loads((tmp_path / "results/results.json").read_text())
+
+
+def due(day):
+    return {"due_date": f"2026-05-0{day}T23:00:00.000000-07:00"}
+
+
+def test_two_right_files_that_are_late_get_the_penalty(root, tmp_path):
+    metadata = {"created_at": "2026-05-05T11:00:00.365935-07:00", "assignment": due(1)}
+    files = {"toy.py": SOLUTION, "toy (1).py": SOLUTION + "\nunused = 1\n"}
+    results = results_for(root, tmp_path, files, metadata, late={"percent_per_day": 10})
+    assert results["score"] == sum(test["score"] for test in results["tests"]) == FULL_MARKS - 4
+
+
+@pytest.mark.parametrize(("days", "hours_late"), [([], 49), ([2], 25), ([None, 4], 0)])
+def test_any_members_extension_counts(tmp_path, days, hours_late):
+    users = [{"sid": None, "assignment": day and due(day)} for day in days]
+    metadata = {"created_at": "2026-05-04T07:00:00Z", "assignment": due(1), "users": users}
+    (tmp_path / "metadata.json").write_text(json.dumps(metadata))
+    assert Metadata.read(tmp_path / "metadata.json").origin.seconds_late == hours_late * 3600
+
+
+def test_a_doubt_is_not_a_zero(root, tmp_path):
+    files = {"toy.py": SOLUTION, "toy (1).py": SOLUTION + "\ndef mean(numbers): return 0\n"}
+    results = results_for(root, tmp_path, files)
+    assert not {"score", "tests"} & set(results)
+    assert "toy (1).py" in results["output"]

@@ -2,9 +2,11 @@
 
 import hashlib
 import secrets
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,10 +17,18 @@ from mcrl_grader.gradebook import submissions as kept
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.submissions import File, Work
 from mcrl_grader.gradebook.upgrade import recognise_file
-from mcrl_grader.records import Record
+from mcrl_grader.intake import settle
+from mcrl_grader.records import Origin, Record
 from mcrl_grader.text import warn
 
 SEED_FILE = ".seed"
+
+
+class _Grading(NamedTuple):
+    """The files that could be one piece of work, and the students whose numbers it may use."""
+
+    ids: tuple[str, ...]
+    files: tuple[File, ...]
 
 
 def secret_seed(folder: Path, book: Gradebook | None = None) -> int:
@@ -58,11 +68,11 @@ def grade_into(book: Gradebook, job: Job, due: Sequence[str], pool: Pool) -> Ite
         return
     entries = kept.entries(book, job.assignment)
     works = {student: entries[student].work or Work() for student in due}
-    # A group's file is graded once, with the numbers that its submitter was given.
-    sharing: dict[tuple[str, Work], list[str]] = {}
+    sharing: dict[_Grading, list[str]] = {}
     for student, work in works.items():
         if work.files:
-            sharing.setdefault((work.submitter or student, Work(work.files)), []).append(student)
+            ids = _graded_as(job, student, work, entries[student].origin)
+            sharing.setdefault(_Grading(ids, work.files), []).append(student)
     graded = _graded(book, job, sharing, pool) if sharing else ()
     refused = (
         job.ungraded(student, work.status, work.message)
@@ -83,22 +93,34 @@ def grade_into(book: Gradebook, job: Job, due: Sequence[str], pool: Pool) -> Ite
         yield record
 
 
+def _graded_as(job: Job, student: str, work: Work, origin: Origin) -> tuple[str, ...]:
+    """A group's file is graded once, as its submitter's. An LMS does not say who that was."""
+    if work.group or not origin.members:
+        return (work.submitter or student,)
+    return origin.members if job.course.settings.variants.key else origin.members[:1]
+
+
 def _graded(
-    book: Gradebook, job: Job, sharing: dict[tuple[str, Work], list[str]], pool: Pool
+    book: Gradebook, job: Job, sharing: dict[_Grading, list[str]], pool: Pool
 ) -> Iterator[Record]:
     """A pool's records say only whose they are, so a student's several files go in rounds."""
-    waiting = dict(sharing)
-    while waiting:
-        this_round = dict(waiting.keys())
+    waiting: dict[str, list[tuple[_Grading, File]]] = defaultdict(list)
+    for grading in sharing:
+        for student, file in product(grading.ids, grading.files):
+            waiting[student].append((grading, file))
+    so_far: dict[_Grading, list[Record]] = defaultdict(list)
+    while this_round := {student: queue.pop(0) for student, queue in waiting.items() if queue}:
         tasks = (
-            Task(student, work.files[0].name, book.kept_file(work.files[0].sha256) or b"")
-            for student, work in this_round.items()
+            Task(student, file.name, book.kept_file(file.sha256) or b"")
+            for student, (_, file) in this_round.items()
         )
         for record in pool(job, tasks):
-            work = this_round[record.student]
-            record.filename, record.sha256 = work.files[0].name, work.files[0].sha256
-            for student in waiting.pop((record.student, work)):
-                yield msgspec.structs.replace(record, student=student)
+            grading, file = this_round[record.student]
+            record.filename, record.sha256 = file.name, file.sha256
+            so_far[grading].append(record)
+            if len(so_far[grading]) == len(grading.ids) * len(grading.files):
+                settled = settle(so_far.pop(grading))
+                yield from (msgspec.structs.replace(settled, student=s) for s in sharing[grading])
 
 
 def _announce_new_seed(book: Gradebook, job: Job) -> None:

@@ -80,7 +80,7 @@ def _work(
     book: Gradebook, submission: Submission, entry: Entry | None, look: MisfilingCheck
 ) -> Work:
     try:
-        files = [submission.read()]
+        files = submission.candidates()
     except Missing as error:
         return Work(status="missing", message=str(error))
     except Unreadable as error:

@@ -95,8 +95,18 @@ class Sheet:
         ending = row.text[len(row.text.rstrip("\r\n")) :]
         row.text = _csv([row.cells], self.delimiter).removesuffix("\r\n") + ending
 
-    def encode(self) -> bytes:
-        return (self.bom + "".join(row.text for row in self.all_rows)).encode()
+    def extract(self, rows: Iterable[Row], columns: Sequence[int]) -> bytes:
+        """The header and these rows, cut down to these columns, as the sheet was saved."""
+        header = self.header.text
+        ending = header[len(header.rstrip("\r\n")) :] or "\r\n"
+        is_whole, lines = list(columns) == list(range(len(self.header.cells))), []
+        for row in (self.header, *rows):
+            if is_whole:
+                lines.append(row.text.rstrip("\r\n"))
+            else:
+                cells = [row.cells[i] if i < len(row.cells) else "" for i in columns]
+                lines.append(_csv([cells], self.delimiter).removesuffix("\r\n"))
+        return (self.bom + ending.join(lines) + ending).encode()
 
 
 class KnownIds:

@@ -24,6 +24,12 @@ def squashed(text: str) -> str:
     return "".join(words(text))
 
 
+def name_orders(name: str) -> set[str]:
+    """A person's squashed name, whether the family name is written first or last."""
+    parts = words(name)
+    return {"".join(parts[i:] + parts[:i]) for i in range(len(parts))}
+
+
 def mentioned(names: Iterable[str], text: str) -> str:
     """The longest of the squashed names in `text`: "off-policy control" is not about "control"."""
     return max(sorted(name for name in names if name in squashed(text)), key=len, default="")

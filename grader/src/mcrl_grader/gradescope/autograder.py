@@ -2,8 +2,9 @@
 
 import json
 import sys
+from collections.abc import Sequence
+from itertools import product
 from pathlib import Path
-from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -12,82 +13,84 @@ from mcrl.submission import Unreadable
 from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import Settings
 from mcrl_grader.engine.job import Job
+from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.intake import Missing, submission_from
+from mcrl_grader.gradebook.grades import final_grade
+from mcrl_grader.gradescope import results
+from mcrl_grader.gradescope.metadata import Metadata
+from mcrl_grader.intake import Ambiguous, Missing, settle, submission_from
 from mcrl_grader.records import Record
-from mcrl_grader.review.feedback import feedback_text, visible
+from mcrl_grader.review.feedback import feedback_text
 
 ORDER_FILE = "mcrl.json"
 # Past the container's 768 MB the kernel would kill a process, and nobody would be told why.
 MOST_MEMORY_MB = 384
-
-Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
 
 
 class Order(msgspec.Struct):
     assignment: str
     seed: str  # in hexadecimal, as it is too long for a JSON number
     settings: Settings
-    visibility: Visibility
+    visibility: results.Visibility
+    written: dict[str, float]  # the points that a manually graded question covers
 
 
 def main(root: Path) -> None:
-    results = root / "results" / "results.json"
-    results.unlink(missing_ok=True)
+    """After a UserError there are no results, so Gradescope reports a failure and no score."""
+    path = root / "results" / "results.json"
+    path.unlink(missing_ok=True)
     order = msgspec.json.decode((root / "source" / ORDER_FILE).read_bytes(), type=Order)
+    write_atomically(path, json.dumps(_results(order, root), indent=1).encode())
+
+
+def _results(order: Order, root: Path) -> results.Results:
     limits = order.settings.limits
     limits = replace(limits, memory_mb=min(limits.memory_mb, MOST_MEMORY_MB))
     course = Course(root / "source", replace(order.settings, limits=limits))
-    record = _grade(Job(course, order.assignment, int(order.seed, 16)), root)
-    if record.status == "grader_error":
-        # With no results, Gradescope reports a failed autograder and posts no score.
-        sys.exit(record.message)
-    report = _report(visible(record, order.settings.feedback), order.visibility)
-    write_atomically(results, json.dumps(report, indent=1).encode())
-
-
-def _grade(job: Job, root: Path) -> Record:
-    user, *_ = json.loads((root / "submission_metadata.json").read_bytes()).get("users") or [{}]
-    student = str(user.get("sid") or user.get("email") or "student")
+    job = Job(course, order.assignment, int(order.seed, 16))
+    metadata = Metadata.read(root / "submission_metadata.json")
     submission = submission_from(
         root / "submission",
-        student,
+        metadata.students[0],
         job.assignment,
-        other_assignments=job.course.assignments,
-        source=job.course.assignment(job.assignment).source,
+        other_assignments=course.assignments,
+        source=course.assignment(job.assignment).source,
     )
     try:
-        filename, data = submission.read()
+        files = submission.candidates()
+    except Ambiguous as doubt:
+        return results.in_doubt([str(doubt)])
     except (Missing, Unreadable) as error:
-        return job.ungraded(student, "unreadable", str(error))
-    with job.grader() as grader:
-        return grader.grade(student, filename, data)
+        return results.without_work(str(error))
 
-
-def _report(record: Record, visibility: Visibility) -> dict[str, Any]:
-    common = {"output_format": "text", "stdout_visibility": "hidden"}
+    record = _grade(job, metadata.students, files)
+    if record.score is None and len(files) > 1:
+        return results.in_doubt([record.message])
     if record.score is None:
-        # Gradescope shows a message only beside a score, and the student must learn of this now.
-        output = f"NOT GRADED. {record.message}\nPut that right and submit again."
-        return {**common, "score": 0, "output": output, "visibility": "visible"}
-    tests = []
-    for number, (name, result) in enumerate(record.exercises.items(), 1):
-        test = {
-            "number": str(number),
-            "name": name,
-            "score": result.score,
-            "max_score": round(result.max_score - result.pending, 6),
-            "output": feedback_text(result),
-            "output_format": "text",
-            "visibility": visibility,
-        }
-        if result.status != "needs_review":
-            test["status"] = "passed" if result.status == "passed" else "failed"
-        tests.append(test)
-    pending = f" {record.pending:g} more points await marking by hand." if record.pending else ""
-    output = f"Your file was read and graded.{pending}"
-    return {**common, "score": record.score, "output": output, "tests": tests}
+        return results.without_work(record.message)
+    if undecided := [n for n, r in record.exercises.items() if r.pending > order.written.get(n, 0)]:
+        for name, result in record.exercises.items():  # for the staff alone
+            print(f"== {name} ==\n{feedback_text(result)}\n{result.answer}\n")
+        return results.in_doubt(f"{name} could not be marked automatically." for name in undecided)
+    grade = final_grade(replace(record, origin=metadata.origin), course.settings)
+    return results.scored(grade, course.settings.feedback, order.visibility)
+
+
+def _grade(job: Job, students: Sequence[str], files: Sequence[tuple[str, bytes]]) -> Record:
+    """With variants, a group may have answered with any one member's numbers."""
+    ids = dict.fromkeys(students if job.course.settings.variants.key else students[:1])
+    with job.grader() as grader:
+        records = [
+            replace(grader.grade(student, filename, data), filename=filename)
+            for student, (filename, data) in product(ids, files)
+        ]
+    if (record := settle(records)).status == "grader_error":
+        raise UserError(record.message)
+    return record
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    try:
+        main(Path(sys.argv[1]))
+    except UserError as error:
+        sys.exit(str(error))

@@ -2,28 +2,34 @@
 
 import stat
 import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from dataclasses import dataclass
 from hashlib import sha256
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from mcrl.submission import Unreadable
 from mcrl_grader.course.layout import BUILT_IN, Assignment
-from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook.folder import OWN_ENTRIES
 from mcrl_grader.intake.choice import Missing, choose
-from mcrl_grader.intake.layout import Bundle, bundles_in
+from mcrl_grader.intake.enrolment import enrolled
+from mcrl_grader.intake.layout import bundles_in
+from mcrl_grader.intake.rivals import Ambiguous, settle
 from mcrl_grader.intake.search import Search, Wanted
 from mcrl_grader.intake.tree import Node, OnDisk
-from mcrl_grader.lms.roster import Roster, read_roster
+from mcrl_grader.lms.roster import read_roster
 from mcrl_grader.records import Origin
-from mcrl_grader.text import one_line, squashed, warn
+from mcrl_grader.text import one_line, squashed
 
-__all__ = ["Missing", "Submission", "find_submissions", "submission_from"]
+__all__ = [
+    "Ambiguous",
+    "Missing",
+    "Submission",
+    "find_submissions",
+    "folder_name",
+    "settle",
+    "submission_from",
+]
 
 _LONGEST_NAME = 200  # bytes, with room for a suffix under the usual limit of 255
 
@@ -38,7 +44,17 @@ class Submission:
     wanted: Wanted
 
     def read(self) -> tuple[str, bytes]:
-        """The name and content of the file to grade. Raises Missing or Unreadable."""
+        """The one file that is the work. Raises Missing or Unreadable."""
+        first, *others = files = self.candidates()
+        if others:
+            raise Ambiguous.between([name for name, _ in files])
+        return first
+
+    def candidates(self) -> list[tuple[str, bytes]]:
+        """The name and content of the work, or of each file that could be it: see `settle`.
+
+        Raises Missing or Unreadable.
+        """
         if not self.nodes:
             raise Missing("Nothing was handed in.")
         try:
@@ -46,9 +62,13 @@ class Submission:
                 search = Search(self.wanted, cleanup)
                 search.visit(self.nodes)
                 chosen = choose(search)
-                return one_line(chosen.node.name), chosen.read()
+                # Where names repeat, only the paths tell the files apart.
+                is_clear = len({each.node.name for each in chosen}) == len(chosen)
+                names = [each.node.name if is_clear else each.path for each in chosen]
+                return [(one_line(n), each.read()) for n, each in zip(names, chosen, strict=True)]
         except (Missing, Unreadable) as error:
-            raise type(error)(one_line(str(error))) from error
+            error.args = (one_line(str(error)),)
+            raise
 
 
 def find_submissions(
@@ -66,11 +86,11 @@ def find_submissions(
     wanted = _wanted(assignment, other_assignments, source)
     bundles = bundles_in(path, wanted)
     if roster:
-        bundles = _enrolled(bundles, read_roster(roster))
+        bundles = enrolled(bundles, read_roster(roster))
     submissions = []
     taken: set[str] = set()
     for bundle in sorted(bundles, key=lambda bundle: bundle.student):
-        student = _folder_name(bundle.student, taken)
+        student = folder_name(bundle.student, taken)
         taken.add(student.casefold())
         submissions.append(Submission(student, bundle.origin, bundle.nodes, wanted))
     return sorted(submissions, key=lambda submission: submission.student)
@@ -90,7 +110,7 @@ def submission_from(
         kind = stat.S_IFMT(path.lstat().st_mode)
         nodes = (OnDisk("" if kind == stat.S_IFDIR else path.name, kind, str(path)),)
     wanted = _wanted(assignment, other_assignments, source)
-    return Submission(_folder_name(student, ()), Origin(one_line(path.name)), nodes, wanted)
+    return Submission(folder_name(student, ()), Origin(one_line(path.name)), nodes, wanted)
 
 
 def _wanted(assignment: str, others: Iterable[str], source: Path | None) -> Wanted:
@@ -98,27 +118,7 @@ def _wanted(assignment: str, others: Iterable[str], source: Path | None) -> Want
     return Wanted(assignment, names, source or Assignment.built_in(assignment).source)
 
 
-def _enrolled(bundles: list[Bundle], roster: Roster) -> list[Bundle]:
-    """Give each bundle the roster's id and name, and add an empty one for each absentee."""
-    if any(bundle.origin.lms_id.startswith("anon_") for bundle in bundles):
-        raise UserError("This download is anonymous, so no roster can match it. Leave that out.")
-    absent = dict.fromkeys(roster.people)
-    matches = [(bundle, roster.find(bundle.student, bundle.origin)) for bundle in bundles]
-    claims = Counter(person for _, person in matches)
-    for bundle, person in matches:
-        if not person or claims[person] > 1:
-            warn(f"{bundle.student} matches no one student on the roster, and is graded as named.")
-            continue
-        del absent[person]
-        if bundle.origin.lms:
-            bundle.student = person.student
-            bundle.origin = replace(bundle.origin, name=person.origin.name)
-        else:
-            bundle.origin = replace(person.origin, file=bundle.origin.file)
-    return bundles + [Bundle(person.student, person.origin, ()) for person in absent]
-
-
-def _folder_name(student: str, taken: Collection[str]) -> str:
+def folder_name(student: str, taken: Collection[str]) -> str:
     """The student's id itself where that is safe; otherwise a likeness with a checksum."""
     name = unicodedata.normalize("NFC", student)
     safe = one_line(name).replace("/", "_").replace("\\", "_").lstrip(". ")

@@ -1,4 +1,4 @@
-"""Choosing the one file to grade. A doubt is a refusal that lists the files, never a guess."""
+"""Choosing the one file to grade. A doubt lists the files, and is never a guess."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,6 +8,7 @@ from functools import cache
 from mcrl.submission import Unreadable, read_cells
 from mcrl_grader.course import source
 from mcrl_grader.course.layout import Assignment
+from mcrl_grader.intake.rivals import MAX_RIVALS, Ambiguous
 from mcrl_grader.intake.search import Candidate, Naming, Search, Wanted
 from mcrl_grader.text import listed
 
@@ -77,18 +78,19 @@ class Draft:
         return self.is_behind(other) and self.own_lines <= other.own_lines
 
 
-def choose(search: Search) -> Candidate:
+def choose(search: Search) -> list[Candidate]:
+    """The file that is the work, or the few that could each be it."""
     candidates, refusals = search.candidates, list(search.refusals)
     if not candidates and not refusals:
         name = search.wanted.assignment
         instead = f" It holds {listed(search.other_files)}." if search.other_files else ""
         raise Missing(f"The submission has no {name}.py or {name}.ipynb.{instead}")
     if len(candidates) == 1 and not refusals:
-        return candidates[0]
+        return candidates
     if len(candidates) > MAX_CANDIDATES:
         candidates = [each for each in candidates if each.naming < Naming.UNRELATED] or candidates
     if len(candidates) > MAX_CANDIDATES:
-        raise _several(candidates)
+        raise Ambiguous.between([candidate.path for candidate in candidates])
 
     drafts = []
     for candidate in sorted(candidates, key=lambda candidate: candidate.naming):
@@ -99,31 +101,32 @@ def choose(search: Search) -> Candidate:
                 refusals.append(refusal)
     if not drafts:
         raise refusals[0]
-    best = _most_likely(drafts)
+    best, *rivals = _most_likely(drafts)
     if refusals and (best.stubs or not best.own_lines or best.candidate.naming > Naming.EXACT):
         raise refusals[0]
-    return best.candidate
+    chosen = [draft.candidate for draft in (best, *rivals)]
+    if len(chosen) > MAX_RIVALS:
+        raise Ambiguous.between([candidate.path for candidate in chosen])
+    return chosen
 
 
-def _most_likely(drafts: Sequence[Draft]) -> Draft:
-    """`drafts` are ordered by their naming."""
+def _most_likely(drafts: Sequence[Draft]) -> list[Draft]:
+    """The best of `drafts`, which are ordered by their naming, and then its rivals."""
     worked = [
         draft
         for draft in drafts
         if draft.own_lines and not any(draft.is_earlier_stage_of(other) for other in drafts)
     ]
     if not worked:
-        return drafts[0]
+        return [drafts[0]]
     best = worked[0]
-    rivals = [
-        other.candidate
+    rivals = {
+        other.code: other
         for other in worked
         if other.code != best.code
         and (other.candidate.naming == best.candidate.naming or best.is_behind(other))
-    ]
-    if rivals:
-        raise _several([best.candidate, *rivals])
-    return best
+    }
+    return [best, *rivals.values()]
 
 
 @cache
@@ -138,8 +141,3 @@ def _release(wanted: Wanted) -> Release:
 
 def _code_lines(text: str) -> Iterable[str]:
     return (line.rstrip() for line in text.splitlines() if line.lstrip()[:1] not in "#%!")
-
-
-def _several(candidates: Sequence[Candidate]) -> Unreadable:
-    paths = listed([candidate.path for candidate in candidates])
-    return Unreadable(f"Several different files could be the work: {paths}. Keep only one.")

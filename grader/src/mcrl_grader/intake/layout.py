@@ -1,6 +1,5 @@
 """Splitting a class's folder or download into one bundle of files for each student."""
 
-import re
 import stat
 import zipfile
 from collections.abc import Sequence
@@ -13,13 +12,12 @@ from mcrl.submission import Unreadable
 from mcrl_grader.errors import UserError
 from mcrl_grader.intake.search import CODE, Wanted, is_clutter
 from mcrl_grader.intake.tree import MAX_ENTRIES, OUTSIDE, InZip, Node, OnDisk, reading
+from mcrl_grader.lms.canvas import Canvas
+from mcrl_grader.lms.interface import Download
+from mcrl_grader.lms.moodle import Moodle
 from mcrl_grader.records import Origin
 from mcrl_grader.text import one_line, squashed, warn
 
-_MOODLE = re.compile(r"(?P<name>.*?)_(?P<id>\d+)_assignsubmission_[a-z]+(_(?P<file>.*))?")
-_CANVAS_FILE = r"_(\d+_(?P<file>.+)|(text|link)\.html)"
-_CANVAS_ANONYMOUS = re.compile(r"(?P<late>LATE_)?(?P<name>anon)_(?P<id>[^\W_]{5})" + _CANVAS_FILE)
-_CANVAS = re.compile(r"(?P<name>.*?)_(?P<late>LATE_)?(?P<id>\d+)" + _CANVAS_FILE)
 _SUBMITTED = (*CODE, ".zip")
 
 
@@ -45,11 +43,11 @@ def bundles_in(path: Path, wanted: Wanted) -> list[Bundle]:
 
     bundles: dict[tuple[str, str], Bundle] = {}
     strays = []
-    # A folder has a Canvas name only where someone unpacked a student's zip in a download.
-    is_canvas = any(entry.kind == stat.S_IFREG and _from_canvas(entry) for entry in entries)
-    for entry in entries:
-        bundle = _from_moodle(entry) or (_from_canvas(entry) if is_canvas else None)
-        if bundle := bundle or _from_folder(entry):
+    downloads = _downloads(entries)
+    # A bundle bears its first entry's name, and feedback goes back under it: let that be the work.
+    for entry in sorted(entries, key=lambda entry: not entry.name.lower().endswith(_SUBMITTED)):
+        download = downloads.get(entry.name)
+        if bundle := _from_download(entry, download) if download else _from_folder(entry):
             key = bundle.origin.lms, bundle.origin.lms_id or bundle.student
             if (first := bundles.setdefault(key, bundle)) is not bundle:
                 first.nodes += bundle.nodes
@@ -74,7 +72,7 @@ def _class_entries(path: Path, wanted: Wanted) -> list[Node]:
     else:
         raise Unreadable("it is neither a folder nor a zip")
     # Zipping a folder, or unpacking a download, wraps the class in one more folder.
-    if len(entries) == 1 and entries[0].kind == stat.S_IFDIR and not _from_moodle(entries[0]):
+    if len(entries) == 1 and entries[0].kind == stat.S_IFDIR and not _downloads(entries):
         try:
             inner = _entries(entries[0])
         except (OSError, Unreadable):
@@ -85,9 +83,8 @@ def _class_entries(path: Path, wanted: Wanted) -> list[Node]:
 
 
 def _is_class(entries: Sequence[Node], wanted: Wanted, *, zipped: bool) -> bool:
-    if any(_from_moodle(entry) for entry in entries):
-        return True
-    if len({bundle.student for entry in entries if (bundle := _from_canvas(entry))}) > 1:
+    origins = [download.origin for download in _downloads(entries).values()]
+    if any(each.lms == "moodle" for each in origins) or len({each.lms_id for each in origins}) > 1:
         return True
     assignments = {squashed(wanted.assignment), *wanted.others}
     return zipped and not any(
@@ -115,24 +112,17 @@ def _from_folder(entry: Node) -> Bundle | None:
     return Bundle(entry.name, Origin(file=one_line(entry.name)), (replace(entry, name=name),))
 
 
-def _from_moodle(entry: Node) -> Bundle | None:
-    found = _MOODLE.fullmatch(entry.name)
-    if not found:
-        return None
-    origin = Origin(one_line(entry.name), one_line(found["name"]), "moodle", found["id"])
-    return _named(entry, found, origin)
+def _downloads(entries: Sequence[Node]) -> dict[str, Download]:
+    names = [entry.name for entry in entries]
+    moodle = Moodle.downloads(names)
+    canvas = Canvas.downloads([name for name in names if name not in moodle])
+    # A folder has a Canvas name only where someone unpacked a student's zip in a download.
+    is_canvas = any(entry.kind == stat.S_IFREG and entry.name in canvas for entry in entries)
+    return moodle | canvas if is_canvas else moodle
 
 
-def _from_canvas(entry: Node) -> Bundle | None:
-    found = _CANVAS_ANONYMOUS.fullmatch(entry.name) or _CANVAS.fullmatch(entry.name)
-    if not found:
-        return None
-    lms_id = f"anon_{found['id']}" if found.re is _CANVAS_ANONYMOUS else found["id"]
-    name, late = one_line(found["name"]), bool(found["late"])
-    return _named(entry, found, Origin(one_line(entry.name), name, "canvas", lms_id, late))
-
-
-def _named(entry: Node, found: re.Match[str], origin: Origin) -> Bundle:
-    """The student's own name for the file is what follows the LMS's prefix."""
-    name = found["file"] or ("" if entry.kind == stat.S_IFDIR else entry.name)
-    return Bundle(f"{found['name']}_{found['id']}", origin, (replace(entry, name=name),))
+def _from_download(entry: Node, download: Download) -> Bundle:
+    origin = download.origin
+    name = download.filename or ("" if entry.kind == stat.S_IFDIR else entry.name)
+    student = f"{origin.name}_{origin.lms_id.removeprefix('anon_')}"
+    return Bundle(student, origin, (replace(entry, name=name),))

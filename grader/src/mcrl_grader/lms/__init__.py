@@ -1,1 +1,4 @@
-"""Spreadsheets from a learning management system: rosters in, grades out."""
+"""Learning management systems: their downloads and rosters in, grades and feedback out.
+
+`canvas` and `moodle` each implement `interface`. `roster` and `filling` work with either.
+"""

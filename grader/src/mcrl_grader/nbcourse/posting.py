@@ -145,7 +145,7 @@ class Poster:
             time = receipts.timestamp(folder)
         cells: list[Cell] = []
         with suppress(Missing, Unreadable):
-            cells = read_cells(*submission.read())
+            cells = read_cells(*submission.candidates()[0])
         notebook, code = self._lesson.answered(cells)
 
         stored = record_path(self.records, record.student, self._name)

@@ -19,6 +19,11 @@ CANVAS = """\
 "Four, Fixture",104,004,s004,A,,EX\r
 "Five, Fixture",105,005,s005,A,,\r
 """
+UPLOAD = """\
+\ufeffStudent,ID,SIS User ID,SIS Login ID,Section,HW 2: Control (7)\r
+Points Possible,,,,,10.00\r
+"Öne, Fixture",101,001,s001,A,{}\r
+"""
 MOODLE = """Identifier,Full name,Email address,Status,Grade,Maximum Grade,Grade can be changed,\
 Last modified (submission),Last modified (grade)
 Participant 101,Fixture Öne,s001@example.org,Submitted,{},10.00,Yes,-,-
@@ -49,7 +54,11 @@ def exported(out, sheet, **options):
     return filled.read_bytes().decode()
 
 
-@pytest.mark.parametrize(("sheet", "cell"), [(CANVAS, "7.5"), (MOODLE, "7.5"), (GERMAN, "7,5")])
+def test_canvas_gets_no_cell_that_could_undo_a_later_change(out):
+    assert exported(out, CANVAS) == UPLOAD.format("7.5")
+
+
+@pytest.mark.parametrize(("sheet", "cell"), [(MOODLE, "7.5"), (GERMAN, "7,5")])
 def test_only_final_grades_change(out, sheet, cell):
     assert exported(out, sheet) == sheet.format(cell)
 
@@ -63,7 +72,7 @@ def test_a_worksheet_with_its_columns_moved(out):
 def test_a_download_is_matched_by_its_id(out, sheet, lms):
     (out / "s001/control.json").unlink()
     graded(out, "x_101", origin=Origin(name="Fixture One", lms=lms, lms_id="101"))
-    assert exported(out, sheet) == sheet.format("10")
+    assert exported(out, sheet) == (UPLOAD if lms == "canvas" else sheet).format("10")
 
 
 def test_a_moodle_group_is_not_taken_for_a_participant(out):
@@ -74,21 +83,21 @@ def test_a_moodle_group_is_not_taken_for_a_participant(out):
 
 def test_two_results_for_one_row_post_neither(out):
     graded(out, "x_101", origin=Origin(lms="canvas", lms_id="101"))
-    assert exported(out, CANVAS) == CANVAS.format("")
+    assert "s001" not in exported(out, CANVAS)
 
 
 def test_another_maximum_needs_consent(out):
     sheet = CANVAS.replace("10.00", "100.00")
     with pytest.raises(UserError, match=r"out of 100, but .* out of 10\. Add --scale"):
         exported(out, sheet)
-    assert exported(out, sheet, scale=True) == sheet.format("75")
+    assert exported(out, sheet, scale=True) == UPLOAD.replace("10.00", "100.00").format("75")
 
 
 def test_an_unclear_column_is_asked_for(out):
     sheet = CANVAS.replace("HW 2: Control", "HW 2")
     with pytest.raises(UserError, match=r"--column.*HW 2 \(7\)"):
         exported(out, sheet)
-    assert exported(out, sheet, column="hw 2") == sheet.format("7.5")
+    assert exported(out, sheet, column="hw 2") == UPLOAD.replace(": Control", "").format("7.5")
 
 
 @pytest.mark.parametrize(
@@ -127,6 +136,40 @@ def test_the_commands_mark_export_and_list_the_rest(out):
     (out / "marks.csv").write_text("student,assignment,exercise,mark\ns002,control,why,1\n")
     assert "4 of 5 graded" in run("report", "out")
     printed = run("export", "out", "--assignment=control", "--into=into.csv", "--out=filled.csv")
-    assert "s002,A,,9\n" in (out.parent / "filled.csv").read_text(encoding="utf-8")
+    assert "s002,A,9\n" in (out.parent / "filled.csv").read_text(encoding="utf-8")
     for expected in ("filled.csv: 2", "s003: Unreadable", "s004: EX", "  s005", "  s009"):
         assert expected in printed
+
+
+def test_only_an_untouched_export_is_replaced(out, capsys):
+    filled = out.parent / "filled.csv"
+    filled.write_text("my own notes")
+    with pytest.raises(UserError, match="left alone"):
+        exported(out, CANVAS)
+    assert filled.read_text() == "my own notes"
+    filled.unlink()
+    exported(out, MOODLE)
+    assert exported(out, CANVAS.format("3.00").encode()) == UPLOAD.format("7.5")
+    assert "s001: 3.00 becomes 7.5" in capsys.readouterr().out
+    for own in (out.parent / "into.csv", out / "marks.csv", out / "s001/other.json"):
+        with pytest.raises(UserError, match=r"different files|belongs to the results"):
+            export(out, "control", out.parent / "into.csv", own)
+
+
+def test_ids_that_a_spreadsheet_saved_as_numbers(out):
+    graded(out, "0012345")
+    assert "A,10\r" in exported(out, CANVAS.replace("s005", "12345"))
+    graded(out, "202612000001")
+    with pytest.raises(UserError, match=r"line 8: a spreadsheet has rounded .*2\.02612E\+11"):
+        exported(out, CANVAS.replace("s005", "2.02612E+11"))
+
+
+def test_a_worksheet_that_was_used_before_is_called_stale(out, capsys):
+    exported(out, MOODLE)
+    exported(out, MOODLE)
+    assert "Moodle will skip" not in capsys.readouterr().out
+    graded(out, "s001")
+    exported(out, MOODLE)
+    assert "new one (1):\n  s001" in capsys.readouterr().out
+    exported(out, MOODLE.replace("Yes,-,-", 'Yes,-,"Monday, 4 May 2026, 9:00 AM"', 1))
+    assert "Moodle will skip" not in capsys.readouterr().out

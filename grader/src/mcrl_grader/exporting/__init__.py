@@ -1,0 +1,135 @@
+"""`export` from end to end: final grades into an LMS's sheet, and feedback into its zip."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+
+from mcrl_grader.course.layout import Course
+from mcrl_grader.errors import UserError
+from mcrl_grader.exporting.history import History
+from mcrl_grader.exporting.returning import return_feedback
+from mcrl_grader.files import write_atomically
+from mcrl_grader.gradebook.announcing import print_changes
+from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.folder import OWN_ENTRIES
+from mcrl_grader.gradebook.opening import open_gradebook
+from mcrl_grader.lms.filling import Filled, Result, fill, lms_of
+from mcrl_grader.lms.roster import Roster, read_roster
+from mcrl_grader.review.publishing import publish
+from mcrl_grader.text import one_line, print_lines
+
+_STALE = (
+    "Changed since an earlier export of this same worksheet. If you uploaded that, Moodle will "
+    "skip these: download the worksheet again and export into the new one"
+)
+_UNEQUAL = (
+    "Groups whose members' grades differ. Before you upload, tick Assign Grades to Each Student "
+    "Individually, or Canvas gives them all one grade"
+)
+
+
+def export_grades(
+    graded: Path,
+    assignment: str,
+    into: Path,
+    out: Path,
+    *,
+    column: str,
+    scale: bool,
+    feedback: Path | None,
+    course: Course | Path | None,
+) -> None:
+    _require_distinct(graded, into, out, feedback)
+    roster = read_roster(into)
+    lms = lms_of(roster)
+    with open_gradebook(graded, course) as book:
+        book.require_finished(assignment)
+        if mistakes := book.mistakes():
+            raise UserError("\n".join(["Nothing was exported.", *map(one_line, mistakes)]))
+        index = lms.grade_column(assignment, book.course.assignments, column)
+        resubmitted = _take_in_facts(book, assignment, roster)
+        print_changes(book.course, publish(book).changes)
+
+        filled = fill(roster, index, _results(book, assignment, resubmitted), scale=scale)
+        files, unreturned = {}, list[str]()
+        if feedback:
+            files[feedback], unreturned = return_feedback(book, assignment, lms, filled.posted)
+        files[out] = lms.upload(index, filled.posted)
+
+        history = History(book)
+        history.note_files(files)
+        for path, content in files.items():
+            write_atomically(path, content)
+        cells = {result.student: person.row[index] for person, result in filled.posted.items()}
+        stale = history.note_grades(assignment, lms.edition(), cells)
+
+    heading = roster.sheet.header[index]
+    lines = [f"Grades filled in under {heading!r} in {out}: {len(filled.posted):,}"]
+    if feedback:
+        lines.append(f"Feedback is in {feedback}, for {lms.feedback_upload}.")
+    for title, students in (
+        (f"Grades in {into.name} that an upload replaces", filled.overwritten),
+        ("Not posted, and left as they were", filled.held),
+        (f"Graded, but not found in {into.name}", filled.not_in_sheet),
+        (f"In {into.name}, but with no result", filled.without_result),
+        ("Posted, but with no feedback file", unreturned),
+        (_UNEQUAL, _unequal_groups(filled) if lms.name == "canvas" else []),
+        (_STALE, stale),
+    ):
+        if students:
+            lines += [f"{title} ({len(students):,}):", *(f"  {each}" for each in students)]
+    print_lines(lines)
+
+
+def _require_distinct(graded: Path, into: Path, out: Path, feedback: Path | None) -> None:
+    if feedback and feedback.suffix.lower() != ".zip":
+        raise UserError("--feedback names the zip to write, such as feedback.zip.")
+    paths = [path.resolve() for path in (into, out, feedback) if path]
+    if len(set(paths)) < len(paths):
+        raise UserError("--into, --out and --feedback must be different files.")
+    for path in paths[1:]:
+        if path.is_relative_to(graded.resolve()):
+            place = path.relative_to(graded.resolve()).parts
+            if len(place) != 1 or place[0].casefold() in OWN_ENTRIES or place[0].startswith("."):
+                raise UserError(f"{path} belongs to the results in {graded}. Choose another name.")
+
+
+def _take_in_facts(book: Gradebook, assignment: str, roster: Roster) -> set[str]:
+    """Store what the sheet says of lateness and drafts. Returns those who have handed in anew."""
+    resubmitted, updates = set(), {}
+    for grade in book.grades(assignment):
+        student, origin = grade.record.student, grade.record.origin
+        if origin.submitted_at and datetime.fromisoformat(origin.submitted_at).tzinfo:
+            continue  # nbgrader collected and timed it: a worksheet's times have no zone
+        stated = [roster.with_facts(origin, each) for each in roster.rows_of(student, origin)]
+        if not stated:
+            continue
+        # One result for a whole group has the extension of any member.
+        newest = min(stated, key=lambda each: (each.late, each.seconds_late or 0))
+        if origin.submitted_at and origin.lms and newest.submitted_at != origin.submitted_at:
+            if newest.submitted_at > origin.submitted_at:
+                resubmitted.add(student)
+        elif newest != origin:
+            updates[student] = newest
+    with book.transaction():
+        for student, origin in updates.items():
+            book.update_origin(student, assignment, origin)
+    return resubmitted
+
+
+def _results(book: Gradebook, assignment: str, resubmitted: set[str]) -> Sequence[Result]:
+    again = "Handed in again. Grade a new download, with this worksheet as --roster"
+    results = []
+    for grade in book.grades(assignment):
+        record = grade.record
+        hold = again if record.student in resubmitted else grade.hold
+        results.append(Result(record.student, record.origin, record.score, record.max_score, hold))
+    return results
+
+
+def _unequal_groups(filled: Filled) -> list[str]:
+    scores = defaultdict(set)
+    for result in filled.posted.values():
+        scores[result.origin.group].add(result.score)
+    return [group for group, different in scores.items() if group and len(different) > 1]
