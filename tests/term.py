@@ -61,9 +61,11 @@ class Term:
     def set(self, settings):
         (self.folder / "course.toml").write_text(settings)
 
-    def grade(self, files, assignment="sums", kill_after=None, roster=None, **options):
+    def grade(
+        self, files, assignment="sums", kill_after=None, roster=None, download=None, **options
+    ):
         """`files` maps a path in the download, or just a student's id, to its text."""
-        download = Path(tempfile.mkdtemp(dir=self.folder))
+        self.download = download = download or Path(tempfile.mkdtemp(dir=self.folder))
         for name, text in files.items():
             path = download / (name if "." in name else f"{name}/{assignment}.py")
             path.parent.mkdir(exist_ok=True)

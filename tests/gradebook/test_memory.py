@@ -235,3 +235,15 @@ def test_markers_do_not_overwrite_each_other_and_share_a_rubric(term):
         assert one.grade("ada", "sums").final_score == 9
     term.report()
     assert term.outcomes()["ada"] == 9
+
+
+def test_an_old_download_does_not_undo_a_resubmission(tmp_path):
+    term = Term(tmp_path)
+    term.grade({"ada": work(False), "bo/notes.txt": ""})
+    first = term.download
+    term.grade({"ada": work(), "bo": work()})
+    term.type("ada", exercise="why", mark=2)
+    assert term.grade({}, download=first).regraded == 0
+    assert term.outcomes() == {"ada": 10, "bo": AWAITING}
+    term.grade({"ada": work(False)}, download=first)
+    assert term.outcomes() == {"ada": 4, "bo": AWAITING}

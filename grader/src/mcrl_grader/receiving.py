@@ -1,6 +1,7 @@
 """Entering a download in the gradebook: whose each file is, and what it replaces."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -9,18 +10,15 @@ from mcrl.submission import Unreadable
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook import submissions as kept
 from mcrl_grader.gradebook.book import Gradebook
-from mcrl_grader.gradebook.groups import read_groups
+from mcrl_grader.gradebook.groups import read_groups, share_work
 from mcrl_grader.gradebook.identity import known_ids
 from mcrl_grader.gradebook.misfiling import MisfilingCheck
-from mcrl_grader.gradebook.submissions import Entry, Work
-from mcrl_grader.intake import Missing, Submission, submission_from
+from mcrl_grader.gradebook.submissions import NOTHING, Entry, HandIn, Work
+from mcrl_grader.intake import Missing, Submission, _folder_name
+from mcrl_grader.intake.tree import Node, OnDisk
 from mcrl_grader.records import Origin
 from mcrl_grader.sheets import KnownIds
-from mcrl_grader.text import listed, squashed, warn
-
-_NOTHING = Work(status="missing", message="Nothing was handed in.")
-
-_HandIn = tuple[Work, Origin]
+from mcrl_grader.text import squashed, warn
 
 
 def receive(book: Gradebook, assignment: str, submissions: Sequence[Submission]) -> None:
@@ -28,23 +26,32 @@ def receive(book: Gradebook, assignment: str, submissions: Sequence[Submission])
     ids = known_ids(book, assignment, {each.student: each.origin for each in submissions})
     with book.transaction():
         entries = kept.entries(book, assignment)
-        today: dict[str, _HandIn] = {}
-        absent: dict[str, _HandIn] = {}
+        today: dict[str, HandIn] = {}
+        absent: dict[str, HandIn] = {}
         look = MisfilingCheck(book.course, assignment)
         for submission in submissions:
             student = ids[submission.student]
             entry = entries.get(student)
             if submission.nodes:
                 work = _work(book, submission, entry, look)
-                today[student] = work, _merged(submission.origin, work, entry)
+                is_other = (
+                    entry and entry.work and entry.work != replace(work, group=entry.work.group)
+                )
+                if is_other and _was_replaced(book, student, assignment, submission, work):
+                    warn(f"{student} keeps the newer work that came after this download was made.")
+                else:
+                    today[student] = work, _merged(submission.origin, work, entry)
             elif not entry or (entry.work and entry.work.status == "missing"):
-                absent[student] = _NOTHING, submission.origin
+                absent[student] = NOTHING, submission.origin
         _refuse_another_assignments(today.values(), assignment)
         groups = book.course.settings.of(assignment).groups
         if groups or any(entry.work and entry.work.group for entry in entries.values()):
-            known = {*entries, *today, *absent}
-            members = read_groups(Path(book.course.folder or "", groups), known) if groups else {}
-            today = _shared(members, today, absent, entries, assignment)
+            path, known = Path(book.course.folder or "", groups), {*entries, *today, *absent}
+            members = {
+                group: [_folder_name(student, ()) for student in students]
+                for group, students in (read_groups(path, known) if groups else {}).items()
+            }
+            today = share_work(members, today, absent, entries)
 
         affected = []
         for student, (work, origin) in (absent | today).items():
@@ -106,17 +113,32 @@ def _merged(origin: Origin, work: Work, entry: Entry | None) -> Origin:
         return origin
     if not before.lms or (origin.lms == "canvas" and not is_plain):  # its names say what is late
         return origin
-    if entry.work and _digests(entry.work) == _digests(work):
+    if entry.work and entry.work.digests == work.digests:
         return replace(before, file=origin.file, name=origin.name)
     # Newer work cannot have come any sooner, and nothing says that a draft has been handed in.
     return replace(origin, late=before.late, draft=before.draft)
 
 
-def _digests(work: Work) -> list[str]:
-    return [file.sha256 for file in work.files]
+def _was_replaced(
+    book: Gradebook, student: str, assignment: str, submission: Submission, work: Work
+) -> bool:
+    """Whether this is work that was graded before, in files older than the work that followed.
+
+    So grading last week's download again does not undo a resubmission that came by e-mail.
+    """
+    earlier = [result.record for result in book.results(student, assignment)[:-1]]
+    if not any(work.is_that_of(record) for record in earlier):
+        return False
+    return max(map(_last_touched, submission.nodes)) < kept.received_at(book, student, assignment)
 
 
-def _refuse_another_assignments(handed_in: Iterable[_HandIn], assignment: str) -> None:
+def _last_touched(node: Node) -> float:
+    top = Path(node.path if isinstance(node, OnDisk) else node.archive.filename or "")
+    within = (Path(parent, name) for parent, dirs, files in os.walk(top) for name in dirs + files)
+    return max(path.lstat().st_ctime for path in (top, *(() if top.is_symlink() else within)))
+
+
+def _refuse_another_assignments(handed_in: Iterable[HandIn], assignment: str) -> None:
     files = [work for work, _ in handed_in if work.files]
     doubts = [work.misfiled for work in files if work.misfiled]
     if len(doubts) > max(1, len(files) / 2):
@@ -124,65 +146,3 @@ def _refuse_another_assignments(handed_in: Iterable[_HandIn], assignment: str) -
             f"Nothing was graded, because {len(doubts):,} of these {len(files):,} files do not "
             f"seem to be for {assignment}: {doubts[0]} Check the download and --assignment."
         )
-
-
-def _shared(
-    groups: Mapping[str, Sequence[str]],
-    today: Mapping[str, _HandIn],
-    absent: Mapping[str, _HandIn],
-    entries: Mapping[str, Entry],
-    assignment: str,
-) -> dict[str, _HandIn]:
-    """Today's work, and for each member of a group the file that one of them handed in."""
-    earlier = {name: (entry.work, entry.origin) for name, entry in entries.items() if entry.work}
-    known = {**earlier, **absent, **today}
-    own = {name: _alone(*each) for name, each in earlier.items() if not each[0].submitter}
-    result = {name: own.get(name, _without(o)) for name, (w, o) in earlier.items() if w.group}
-    result |= today
-    for group, typed in groups.items():
-        members = [submission_from(Path("/dev/null"), each, assignment).student for each in typed]
-        for stranger in (each for each in members if each not in known and each not in entries):
-            warn(f"{stranger}, of the group {group}, is on no roster and is entered as named.")
-        hand_ins = _handed_in(members, today) or _handed_in(members, own)
-        if not hand_ins:
-            result |= {
-                name: (_NOTHING, Origin()) for name in members if name not in {**entries, **known}
-            }
-            continue
-        submitter, (work, origin) = next(iter(hand_ins.items()))
-        if len({(*_digests(each), each.message) for each, _ in hand_ins.values()}) > 1:
-            who = listed(list(hand_ins))
-            work = Work(message=f"{who}, of {group}, handed in different files. Keep only one.")
-        for member in members:
-            person = known[member][1] if member in known else Origin()
-            result[member] = (
-                replace(work, group=group, submitter="" if member == submitter else submitter),
-                replace(
-                    origin,
-                    name=person.name,
-                    lms=person.lms,
-                    lms_id=person.lms_id,
-                    locked=person.locked,
-                    file=person.file,
-                    group=group,
-                    members=tuple(members),
-                ),
-            )
-    return result
-
-
-def _handed_in(members: Sequence[str], among: Mapping[str, _HandIn]) -> dict[str, _HandIn]:
-    return {
-        name: among[name]
-        for name in members
-        if name in among and among[name][0].status != "missing"
-    }
-
-
-def _alone(work: Work, origin: Origin) -> _HandIn:
-    return replace(work, group=""), replace(origin, group="", members=())
-
-
-def _without(origin: Origin) -> _HandIn:
-    """For one who has left the group whose file they had."""
-    return _NOTHING, Origin(name=origin.name, lms=origin.lms, lms_id=origin.lms_id)

@@ -30,6 +30,7 @@ CREATE TABLE submissions (
     student TEXT NOT NULL, assignment TEXT NOT NULL,
     work BLOB,  -- a submissions.Work; null if only its record is known
     origin BLOB NOT NULL,
+    received REAL,  -- when the work was entered, in seconds since 1970
     unfinished INTEGER NOT NULL DEFAULT 0,
     result INTEGER REFERENCES results,
     fingerprint TEXT NOT NULL DEFAULT '',  -- the result's; empty if it must be graded again

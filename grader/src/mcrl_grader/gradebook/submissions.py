@@ -5,6 +5,7 @@ students leave it to the caller to refresh their grades.
 """
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha256
@@ -39,6 +40,19 @@ class Work(msgspec.Struct, frozen=True, omit_defaults=True):
     group: str = ""  # the student's in a groups file
     submitter: str = ""  # the member who handed it in, if another did
 
+    @property
+    def digests(self) -> list[str]:
+        return [file.sha256 for file in self.files]
+
+    def is_that_of(self, record: Record) -> bool:
+        if self.files:
+            return record.sha256 in self.digests
+        return (self.status, self.message) == (record.status, record.message)
+
+
+NOTHING = Work(status="missing", message="Nothing was handed in.")
+HandIn = tuple[Work, Origin]
+
 
 class Entry(NamedTuple):
     work: Work | None  # None if only its record is known
@@ -65,17 +79,22 @@ def keep_file(book: Ledger, name: str, data: bytes) -> File:
 def hand_in(book: Ledger, student: str, assignment: str, work: Work, origin: Origin) -> None:
     """New work. The grade is held from now until it has a result."""
     book.db.execute(
-        "INSERT INTO submissions (student, assignment, work, origin, unfinished) "
-        "VALUES (?, ?, ?, ?, 1) ON CONFLICT (student, assignment) DO UPDATE "
-        "SET work = excluded.work, origin = excluded.origin, unfinished = 1, fingerprint = ''",
-        (student, assignment, msgspec.json.encode(work), msgspec.json.encode(origin)),
+        "INSERT INTO submissions (student, assignment, work, origin, received, unfinished) "
+        "VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT (student, assignment) DO UPDATE "
+        "SET work = excluded.work, origin = excluded.origin, received = excluded.received, "
+        "unfinished = 1, fingerprint = ''",
+        (student, assignment, msgspec.json.encode(work), msgspec.json.encode(origin), time.time()),
     )
+
+
+def received_at(book: Ledger, student: str, assignment: str) -> float:
+    return float(book.value(f"SELECT received FROM submissions {_ONE}", student, assignment) or 0)
 
 
 def attach(book: Ledger, student: str, assignment: str, work: Work) -> bool:
     """Supply the file behind a record that came without one. False if it is of another file."""
     record = book.record(student, assignment)
-    if not record or [record.sha256] != [file.sha256 for file in work.files]:
+    if not record or [record.sha256] != work.digests:
         return False
     query = f"UPDATE submissions SET work = ? {_ONE}"
     book.db.execute(query, (msgspec.json.encode(work), student, assignment))
