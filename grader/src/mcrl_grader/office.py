@@ -98,7 +98,8 @@ def confirm(
     if student:
         students = [student_named(book, assignment, student)]
     else:
-        students = [g.record.student for g in book.held(assignment) if Hold.CHANGED in g.holds]
+        held = book.grades(assignment, only_held=True)
+        students = [grade.record.student for grade in held if Hold.CHANGED in grade.holds]
     done: list[Decision] = []
     for each in students:
         try:

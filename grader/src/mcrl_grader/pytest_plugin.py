@@ -77,15 +77,20 @@ def student(
 
 
 def _grader(config: pytest.Config, folder: Path) -> "Grader":
-    from mcrl_grader.course.layout import AUTHORED_FOLDER, Course
+    from mcrl_grader.course.layout import AUTHORED_FOLDER, Course, UnclearCourse
     from mcrl_grader.engine.grader import Grader
     from mcrl_grader.errors import UserError
+    from mcrl_grader.text import warn
 
     option = config.option
     seed = secrets.randbits(128) if option.submission_seed is None else option.submission_seed
     root = folder.parents[1] if folder.parent.name == AUTHORED_FOLDER else None
     try:
-        course = config.stash.get(COURSE, None) or Course.open(root)
+        try:
+            course = config.stash.get(COURSE, None) or Course.open(root)
+        except UnclearCourse:  # pytest has no --course, and no grade is stored
+            warn("The default settings apply. For a course's, use `mcrl-grader test --course`.")
+            course = Course()
         return Grader(course, folder.name, seed, trusted=option.trust_submissions)
     except UserError as error:
         pytest.exit(str(error), pytest.ExitCode.USAGE_ERROR)

@@ -127,6 +127,10 @@ class Course:
         return known[name]
 
 
+class UnclearCourse(UserError):
+    """No course was named, and it would be a guess to use one or the defaults."""
+
+
 def enclosing_course(start: Path, downloads: Sequence[Path] = ()) -> Path | None:
     """The course's folder at or above `start`. One within `downloads` is a student's.
 
@@ -138,11 +142,11 @@ def enclosing_course(start: Path, downloads: Sequence[Path] = ()) -> Path | None
         if Course.is_in(folder) and not any(each in folder.parents for each in downloads)
     ]
     if len(found) > 1:
-        raise UserError(
+        raise UnclearCourse(
             f"There is a course in {found[0]} and another in {found[1]}. Give --course."
         )
     if found and (found[0] in downloads or _may_be_a_students(found[0])):
-        raise UserError(
+        raise UnclearCourse(
             f"The course in {found[0]} was not read, because it may have come from a student. If "
             f"it is yours, give it as --course. {_FOR_DEFAULTS}"
         )
@@ -156,7 +160,7 @@ def refuse_course_below(start: Path, downloads: Sequence[Path] = ()) -> None:
     with suppress(PermissionError):
         for folder in sorted(start.iterdir()):
             if folder not in downloads and Course.is_in(folder) and not _may_be_a_students(folder):
-                raise UserError(
+                raise UnclearCourse(
                     f"There is a course in {folder}, but this is being run outside it. Give it as "
                     f"--course. {_FOR_DEFAULTS}"
                 )

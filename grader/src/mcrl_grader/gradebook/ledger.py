@@ -105,16 +105,17 @@ class Ledger(Database):
         stored = self.value(query, assignment, student)
         return _GRADE.decode(stored) if stored else None
 
-    def grades(self, assignment: str) -> Iterator[Grade]:
+    def grades(self, assignment: str, *, only_held: bool = False) -> Iterator[Grade]:
         """One at a time, ordered by student."""
-        query = "SELECT grade FROM grades WHERE assignment = ? ORDER BY student"
+        which = "AND +hold != ''" * only_held  # the plus keeps SQLite from sorting whole grades
+        query = f"SELECT grade FROM grades WHERE assignment = ? {which} ORDER BY student"
         return (_GRADE.decode(stored) for (stored,) in self.db.execute(query, (assignment,)))
 
     def held(
         self, assignment: str, hold: Hold | None = None, *, after: str = "", limit: int = -1
     ) -> list[Grade]:
         """The grades held for this reason, or for any, from the student who follows `after`."""
-        which = "hold > ?" if hold is None else "hold = ?"
+        which = "+hold > ?" if hold is None else "hold = ?"
         query = (
             f"SELECT grade FROM grades WHERE assignment = ? AND {which} AND student > ? "
             "ORDER BY student LIMIT ?"

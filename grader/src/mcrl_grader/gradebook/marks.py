@@ -152,7 +152,8 @@ def read_marks(path: Path, book: Ledger) -> Marks:
             continue
         try:
             key = known.find(typed, sheet.where(row))
-            marks.cells += list(_cells(sheet, row, columns, *key))
+            if has_number or typed["comment"]:
+                marks.cells += _cells(sheet, row, columns, *key)
         except UserError as error:
             if has_number or typed["comment"]:
                 marks.mistakes.append(str(error))

@@ -53,7 +53,7 @@ def blank_rows(book: Gradebook) -> Iterator[Blank]:
     doubted = set(book.db.execute("SELECT student, assignment FROM mistakes"))
     for assignment in book.assignments():
         blanks, covered = [], set[str]()
-        for grade in book.held(assignment):
+        for grade in book.grades(assignment, only_held=True):
             record, key = grade.record, (grade.record.student, assignment)
             if key in doubted or record.student in covered:
                 continue
