@@ -8,7 +8,8 @@ import pytest
 
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.draw import Case, Draw
-from mcrl_grader.api.replay import Expected
+from mcrl_grader.api.examples import examples
+from mcrl_grader.api.replay import Cases, Expected
 from mcrl_grader.diagnosis.outcomes import Example
 from mcrl_grader.sandbox.protocol import RNG, Env, pack
 
@@ -25,7 +26,7 @@ class _Collector:
     """Stands in for the `student` fixture, and keeps what a check would call the function on."""
 
     def __init__(self) -> None:
-        self.sources: list[tuple[Callable[[Draw], Case], Any, int, int]] = []
+        self.sources: list[tuple[Cases, Any, int, int]] = []
         self.listed: list[Case] = []
 
     def replay(
@@ -56,6 +57,9 @@ def examples_of(checks: Sequence[Check], more: Sequence[Example] = ()) -> dict[b
     found = [*more, *map(Example, collector.listed)]
     rounds = max(1, _AT_LEAST // max(1, len(_SIZES) * len(collector.sources)))
     for number, (generate, reference, count, longest) in enumerate(collector.sources):
+        if not callable(generate):  # a Hypothesis strategy
+            found += [_example(case, reference) for case in examples(generate, 0, count).values()]
+            continue
         sizes = [min(size, longest) for size in _SIZES * rounds] if count > 4 else [min(4, longest)]
         for draw, size in enumerate([*sizes, longest]):
             found.append(_example(generate(Draw.seeded(1000 * number + draw, size)), reference))

@@ -14,6 +14,12 @@ _CAUSES = (
         "soon as a step is terminated or truncated.",
     ),
     (
+        r"^ValueError: .* is not an action",
+        "not an action",
+        "What you hand to `env.step` is not an action's number. Draw an index with the "
+        "probabilities, and not one of the probabilities or values themselves.",
+    ),
+    (
         r"values to unpack.*\n.*\.step\(",
         "old Gym step",
         "`env.step` returns five values: the state, the reward, terminated, truncated and info.",
@@ -126,7 +132,11 @@ _CAUSES = (
         "An object is asked for an attribute or method that its type does not have.",
     ),
     (r"^RecursionError", "endless recursion", "The function calls itself without an end."),
-    (r"^ZeroDivisionError", "division by zero", "You divide by a number that can be 0."),
+    (
+        r"^ZeroDivisionError",
+        "division by zero",
+        "You divide by a number that is 0, such as a count or a total that has not been raised yet.",
+    ),
     (
         r"math domain error",
         "root or logarithm out of range",

@@ -6,8 +6,21 @@ from typing import Any
 from mcrl_grader.diagnosis import shapes
 from mcrl_grader.diagnosis.exceptions import cause_of
 from mcrl_grader.diagnosis.glossary import Finding
-from mcrl_grader.diagnosis.outcomes import Raised
+from mcrl_grader.diagnosis.outcomes import Raised, numbers_in
 from mcrl_grader.diagnosis.search import Search
+
+_NOTHING_LEARNED = Finding(
+    "nothing learned",
+    "Your table comes back empty or with its initial values, whatever the input. Either the "
+    "update never runs, as under a test that is never true, or its result is not what you return.",
+)
+
+
+def _is_untouched(search: Search, values: dict[int, Any]) -> bool:
+    return all(
+        isinstance(value, dict) and set(numbers_in(value)) <= {0, search.examples[index].blank}
+        for index, value in values.items()
+    )
 
 
 def explain_outcomes(search: Search, outcomes: Sequence[Any]) -> list[Finding]:
@@ -16,6 +29,8 @@ def explain_outcomes(search: Search, outcomes: Sequence[Any]) -> list[Finding]:
     values = {i: each for i, each in enumerate(outcomes) if not isinstance(each, Raised)}
     if not values:
         return raised
+    if _is_untouched(search, values):
+        return [_NOTHING_LEARNED]
     if (made := search.explain(outcomes)) is not None:
         return search.glossary.findings(made)
     if raised and (made := search.explain(outcomes, but_for_exceptions=True)) is not None:

@@ -51,11 +51,15 @@ class Search:
         self._predicted = lru_cache(maxsize=20_000)(
             lambda made, index: self._run(dict(made), index)
         )
-        self._asked = lru_cache(maxsize=1_000)(self._ask)
+        self._asked = lru_cache(maxsize=5_000)(self._ask)
+        self._ranks = {name: rank for rank, name in enumerate(glossary)}  # the first is preferred
         self._spent = 0
 
     def right(self, index: int) -> Any:
         return self._predicted((), index)
+
+    def is_right(self, outcomes: Sequence[Any]) -> bool:
+        return all(agree(self.right(i), outcomes[i], e) for i, e in enumerate(self.examples))
 
     def explain(self, outcomes: Sequence[Any], *, but_for_exceptions: bool = False) -> Made | None:
         """The mistakes that give these outcomes, one for each example, or None if none do."""
@@ -81,7 +85,7 @@ class Search:
 
     def _ask(self, made: Hypothesis, index: int) -> list[str]:
         self._run(asking := _Asking(made), index)
-        return [name for name in asking.asked if name not in dict(made)]
+        return sorted(asking.asked.keys() - dict(made), key=self._ranks.__getitem__)
 
     def _predict(self, made: Hypothesis, index: int) -> Any:
         self._spent += self.examples[index].size
@@ -121,6 +125,11 @@ class Search:
         if fitting:
             for name in names:
                 yield from (((name, c),) for c in self._fitted(made, name, index, results))
+        if self.examples[index].size <= _SMALL:
+            for single in singles:  # with choices that only show once it is made
+                for name in self._asked(_with(made, *single), index):
+                    if not self.glossary[name].text:
+                        yield from ((single, (name, s)) for s in self.glossary[name].settings)
         if room and self.examples[index].size <= _SMALL:
             before = self._predict(made, index)
             showing = [s for s in singles if self._predict(_with(made, *s), index) != before]
