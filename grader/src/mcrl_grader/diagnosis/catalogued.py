@@ -26,14 +26,19 @@ class CataloguedModel:
         functions = tuple(name for name, each in source.exercises.items() if each.is_function)
         self._namespace = _namespace_of(source.text, functions)
         self._function = lru_cache(maxsize=1_000)(self._define)
+        self._endless: set[tuple[tuple[str, float], ...]] = set()
         self.glossary = Glossary({bug.name: _mistake(bug) for bug in bugs})
 
     def __call__(self, made: Made, *arguments: Any) -> Any:
-        function = self._function(tuple((name, made[name]) for name in self._bugs if name in made))
+        chosen = tuple((name, made[name]) for name in self._bugs if name in made)
+        if chosen in self._endless:
+            raise TimeoutError
+        function = self._function(chosen)
         copies = pickle.loads(pack(arguments))
         try:
             return within(_SECONDS, lambda: plain(function(*copies)))
         except TooSlow as error:
+            self._endless.add(chosen)
             raise TimeoutError from error
 
     def _define(self, made: tuple[tuple[str, float], ...]) -> Any:
@@ -49,7 +54,8 @@ class CataloguedModel:
 @lru_cache(maxsize=8)
 def _namespace_of(text: str, functions: tuple[str, ...]) -> dict[str, Any]:
     """All that the source's functions use: a bug may call one that its solution does not."""
-    program, namespace = Program([Cell("", text)], functions), {}
+    program = Program([Cell("", text)], functions)
+    namespace: dict[str, Any] = {}
     for name in functions:
         namespace |= getattr(program.load(name), "__globals__", {})
     return namespace

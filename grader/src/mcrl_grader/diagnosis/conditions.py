@@ -17,7 +17,7 @@ _SMALL = 3_000  # bytes
 
 
 def _each_episode(case: Case, change: Callable[[Any], Any]) -> Case:
-    changed = {name: change(case[name]) for name in ("episode", "tail") if name in case}
+    changed: Case = {name: change(case[name]) for name in ("episode", "tail") if name in case}
     if "episodes" in case:
         changed["episodes"] = [change(episode) for episode in case["episodes"]]
     return case | changed

@@ -15,14 +15,13 @@ from mcrl_grader.diagnosis import conditions
 from mcrl_grader.diagnosis.catalogued import CataloguedModel
 from mcrl_grader.diagnosis.examples import examples_of
 from mcrl_grader.diagnosis.explanation import explain_outcomes
-from mcrl_grader.diagnosis.glossary import Finding
+from mcrl_grader.diagnosis.glossary import Finding, joined
 from mcrl_grader.diagnosis.outcomes import Example, agree
 from mcrl_grader.diagnosis.search import Search
 from mcrl_grader.diagnosis.subject import Subject
 from mcrl_grader.errors import Wrong
 from mcrl_grader.sandbox.session import Session, Stopped
 
-JOINER = " + "  # between the names of several mistakes in one function
 _FIRST_CALLS = 4
 
 
@@ -32,7 +31,7 @@ class Diagnoser:
     def __init__(self, assignment: Assignment, checks: dict[str, list[Check]]) -> None:
         self._assignment, self._checks = assignment, checks
         self._examples: dict[str, dict[bytes, Example]] = {}
-        self._searches: dict[tuple[str, bool], Search] = {}
+        self._searches: dict[str, Search] = {}
 
     def diagnose(self, exercise: str, session: Session) -> tuple[str, str]:
         """The misconception and the diagnosis of the selected exercise. Either may be empty."""
@@ -40,21 +39,20 @@ class Diagnoser:
             findings = list(dict.fromkeys(self._findings(exercise, Subject(session))))
         except (Stopped, Wrong):  # the function could not be followed
             return "", ""
-        names = sorted({finding.name for finding in findings if finding.name})
-        return JOINER.join(names), " ".join(finding.text for finding in findings)
+        return joined(findings)
 
     @cached_property
     def _mistakes(self) -> dict[str, Any]:
         path = self._assignment.folder / "mistakes.py"
         return runpy.run_path(str(path)) if path.is_file() else {}
 
+    @property
+    def _watches(self) -> dict[str, Callable[[Subject], list[Finding]]]:
+        return dict(self._mistakes.get("WATCHES", {}))
+
     @cached_property
     def _source(self) -> source.Source:
         return source.read(self._assignment)
-
-    @cached_property
-    def _bugs(self) -> list[catalogue.Bug]:
-        return catalogue.bugs(self._assignment)
 
     @cached_property
     def _public(self) -> dict[str, Exercise]:
@@ -65,13 +63,17 @@ class Diagnoser:
         return public_data(self._assignment)
 
     def _findings(self, exercise: str, subject: Subject) -> list[Finding]:
-        watch: Callable[[Subject], list[Finding]] | None
-        if watch := self._mistakes.get("WATCHES", {}).get(exercise):
-            return watch(subject)
-        if self._source.exercises[exercise].is_function and self.examples(exercise):
+        if exercise in self._watches:
+            return self._watches[exercise](subject)
+        if self.has_examples(exercise):
             return self._from_examples(exercise, subject)
         found = diagnose(self._public_data[exercise], subject.observe(self._assignment.public))
         return [Finding(*found)] if found else []
+
+    def has_examples(self, exercise: str) -> bool:
+        """Whether the exercise is a function whose results depend on its arguments alone."""
+        is_function = self._source.exercises[exercise].is_function
+        return is_function and exercise not in self._watches and bool(self.examples(exercise))
 
     def examples(self, exercise: str) -> dict[bytes, Example]:
         if exercise not in self._examples:
@@ -85,18 +87,17 @@ class Diagnoser:
             self._examples[exercise] = examples_of(self._checks[exercise], more)
         return self._examples[exercise]
 
-    def search(self, exercise: str, *, catalogued: bool = False) -> Search:
+    def search(self, exercise: str) -> Search:
         """Over the exercise's model in `mistakes.py` if it has one, or else over `bugs.toml`."""
-        model = None if catalogued else self._mistakes.get("MODELS", {}).get(exercise)
-        if (key := (exercise, model is None)) not in self._searches:
-            glossary = self._mistakes.get("GLOSSARY")
-            if model is None:
-                bugs = [bug for bug in self._bugs if bug.exercise == exercise]
+        if exercise not in self._searches:
+            if model := self._mistakes.get("MODELS", {}).get(exercise):
+                glossary = self._mistakes["GLOSSARY"]
+            else:
+                bugs = [bug for bug in catalogue.bugs(self._assignment) if bug.exercise == exercise]
                 model = CataloguedModel(self._source, exercise, bugs)
                 glossary = model.glossary
-            assert glossary is not None
-            self._searches[key] = Search(model, glossary, [*self.examples(exercise).values()])
-        return self._searches[key]
+            self._searches[exercise] = Search(model, glossary, [*self.examples(exercise).values()])
+        return self._searches[exercise]
 
     def _from_examples(self, exercise: str, subject: Subject) -> list[Finding]:
         search, packed = self.search(exercise), list(self.examples(exercise))
@@ -110,9 +111,10 @@ class Diagnoser:
             return []
         if self._leaks(subject, search, packed, outcomes, failed):
             return [Finding(*LEAK)]
-        if found := explain_outcomes(search, outcomes):
-            return found + ([] if found[0].name else conditions.describe(subject, search, failed))
-        return conditions.describe(subject, search, failed)
+        found = explain_outcomes(search, outcomes)
+        if any(finding.name for finding in found):
+            return found
+        return found + conditions.describe(subject, search, failed)
 
     @staticmethod
     def _leaks(
@@ -124,7 +126,8 @@ class Diagnoser:
     ) -> bool:
         """Whether a failed call gives something else as a first call, and does so steadily."""
         for index in failed[:_FIRST_CALLS]:
-            example, alone = search.examples[index], []
+            example = search.examples[index]
+            alone: list[Any] = []
             while len(alone) < _FIRST_CALLS:
                 subject.reload()
                 alone += subject.outcomes([packed[index]])

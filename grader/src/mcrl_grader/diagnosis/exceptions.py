@@ -135,7 +135,7 @@ _CAUSES = (
     (
         r"^ZeroDivisionError",
         "division by zero",
-        "You divide by a number that is 0, such as a count or a total that has not been raised yet.",
+        "You divide by a number that is 0, such as a count or a total that is not yet raised.",
     ),
     (
         r"math domain error",

@@ -1,6 +1,6 @@
 """Mistakes by name, and the models that can make them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +20,12 @@ class Finding(NamedTuple):
 
     name: str
     text: str
+
+
+def joined(findings: Sequence[Finding]) -> Finding:
+    """As one misconception and one diagnosis."""
+    names = sorted({finding.name for finding in findings if finding.name})
+    return Finding(" + ".join(names), " ".join(finding.text for finding in findings))
 
 
 class Mistake(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -126,13 +126,12 @@ def safe_improvement(
         delta /= len(episodes)
     elif "δ not shared" not in made:
         delta /= len(candidates)
-    estimates = (
-        [value_bound({"estimate for bound": 1}, episodes, pi, *rest, 1) for pi in candidates]
-        if "estimate for bound" in made or "best estimate chosen" in made
-        else []
-    )
-    bounds = [value_bound({}, episodes, pi, *rest, delta) for pi in candidates]
-    bounds = estimates if "estimate for bound" in made else bounds
+
+    def values(mistakes: Made) -> list[float]:
+        return [value_bound(mistakes, episodes, pi, *[*rest, delta]) for pi in candidates]
+
+    bounds = values({"estimate for bound": 1} if "estimate for bound" in made else {})
+    ranked_by = values({"estimate for bound": 1}) if "best estimate chosen" in made else bounds
     if "best value starts at 0" in made:
         baseline = max(0, baseline)
     safe = [j for j, bound in enumerate(bounds) if bound > baseline or "baseline ignored" in made]
@@ -140,7 +139,7 @@ def safe_improvement(
         safe = [j for j, bound in enumerate(bounds) if bound >= baseline]
     if not safe:
         return {0: None, 1: -1, 2: 0}[made.get("a number for no choice", 0)]
-    best = max(safe, key=(estimates if "best estimate chosen" in made else bounds).__getitem__)
+    best = max(safe, key=ranked_by.__getitem__)
     if "first safe candidate" in made:
         best = safe[0]
     elif "last safe candidate" in made:

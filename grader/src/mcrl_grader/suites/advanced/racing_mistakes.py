@@ -47,9 +47,10 @@ def _path(made: Made, up: int, right: int) -> list[Pair]:
 
 
 def _cell(made: Made, track: Sequence[str], row: int, column: int) -> str:
-    if "edges not checked" in made or (row < 0 and "the top edge wraps round" in made):
-        if column < len(track[0]) or "edges not checked" in made:
-            return track[row][column]
+    if "edges not checked" in made:
+        return track[row][column]
+    if row < 0 and column < len(track[0]) and "the top edge wraps round" in made:
+        return track[row][column]
     if column >= len(track[0]) and "right edge not checked" in made and row >= 0:
         raise IndexError
     if column >= len(track[0]) and "leaving at the right finishes" in made:

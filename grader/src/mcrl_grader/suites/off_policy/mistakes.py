@@ -75,15 +75,10 @@ def variance_by_state(made: Made, tables: Any, states: Sequence[Any]) -> Any:
 def off_policy_control(made: Made, episodes: Episodes, b: Policy, gamma: float, q0: float) -> Any:
     q = filled(b, 0.0 if "q0 ignored" in made else q0)
     c = filled(b, q0 if "C starts at q0" in made else 0.0)
-    learned = Tables(made, q, c, b).learn(episodes, gamma).q
+    tables = Tables(made, q, c, b).learn(episodes, gamma)
     if "q0 ignored" in made and "only visited states" in made:
-        visited = {state for episode in episodes for state, _, _ in episode}
-        return {
-            s: row
-            for s, row in learned.items()
-            if (any(row) if made["only visited states"] == 1 else s in visited)
-        }
-    return learned
+        return {state: row for state, row in tables.q.items() if any(tables.c[state])}
+    return tables.q
 
 
 CASES = {"off_policy_control": [log | {"q0": 0.0} for log in looping_logs()]}

@@ -70,9 +70,9 @@ def _deck_mistakes(cards: list[float]) -> list[Finding]:
                 return [_NAMED(name)]
     for value in range(10, 0, -1):
         if strays(flags := [card == value for card in cards], (4 if value == 10 else 1) / 13):
-            share = f" A {value} comes up in {rate(flags):.1%} of your draws."
+            seen = f" A {value} comes up in {rate(flags):.1%} of your draws."
             name, text = _NAMED("wrong card probabilities")
-            return [Finding(name, text + share)]
+            return [Finding(name, text + seen)]
     return []
 
 

@@ -107,7 +107,7 @@ def _odd_steps(examples: Sequence[Example], outcomes: Sequence[Any]) -> list[Fin
 
 
 def _drawing_mistakes(episodes: Sequence[Episode]) -> list[Finding]:
-    rows = dict(zip("ABC", _ROWS, strict=True))
+    rows: dict[Any, Any] = dict(zip("ABC", _ROWS, strict=True))
     steps = [step for episode in episodes for step in episode]
     named = GLOSSARY.finding
     if len(steps) < 600:

@@ -95,17 +95,17 @@ def dealer(made: Made, cards: list[int], draw: Callable[[], int], aces: Made, be
             return before
         if len(cards) >= most:
             return max(17, total) if "raised to 17" in made else total
-        if is_soft and total == 17 and "dealer hits soft 17" in made:
-            pass
-        elif is_soft and 17 <= total < 21 and "dealer hits soft totals" in made:
-            pass
-        elif total >= stand:
+        draws_again = is_soft and (
+            (total == 17 and "dealer hits soft 17" in made)
+            or (17 <= total < 21 and "dealer hits soft totals" in made)
+        )
+        if total >= stand and not draws_again:
             break
         cards, before = [*cards, draw()], total
     if "hard total returned" in made:
         return sum(cards)
     if total > 21 and (form := made.get("bust total not returned")):
-        return [0, -1, 21][form - 1]
+        return [0, -1, 21][int(form) - 1]
     return 22 if total > 21 and "every bust is 22" in made else total
 
 
@@ -170,6 +170,8 @@ def play_blackjack(made: Made, stick_on: int, deck: Sequence[int]) -> Any:
             else:
                 episode.append((state, 0, reward))
             break
+        if usable and "usable ace lost at a hit" in made:
+            cards = [total]
         cards.append(draw())
         total, after = hand_value(made, cards)
         is_bust = total > 21 or (total == 21 and "21 taken for a bust" in made)

@@ -53,7 +53,7 @@ class _Stacked(np.random.Generator):
     def deal(self, *_: Any, **__: Any) -> int:
         return self.cards.pop()
 
-    def integers(self, *arguments: Any, **options: Any) -> Any:  # type: ignore[override]
+    def integers(self, *arguments: Any, **options: Any) -> Any:
         self.has_own_deck |= arguments == (1, 11)
         if arguments == (1, 14) and not options:
             return self.deal()

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from math import isclose
-from statistics import fmean
 from typing import Any
 
 from mcrl.mdp import MDP, Episode, Outcome
@@ -46,11 +45,19 @@ def _has_learned(run: Played) -> bool:
     rewards: dict[Any, list[float]] = {}
     for state, action, reward in (step for steps in _steps(run) for step in steps):
         rewards.setdefault((state, action), []).append(reward)
-    try:
+
+    def holds_means(phantoms: int) -> bool:
         return all(
-            isclose(run.outcome[state][action], fmean(paid), rel_tol=1e-6 if state == "C" else 0.3)
+            isclose(
+                run.outcome[state][action],
+                sum(paid) / (len(paid) + phantoms),
+                rel_tol=1e-6 if state == "C" else 0.3,
+            )
             for (state, action), paid in rewards.items()
         )
+
+    try:
+        return holds_means(0) or holds_means(1)  # counts that start at 1 keep the same order
     except (TypeError, LookupError):
         return False
 
@@ -243,9 +250,9 @@ def _rate_mistakes(runs: dict[float, list[Episode]], size: int) -> list[Finding]
     taken = {action for steps in runs[1.0] for state, action, _ in steps if state == "B"}
     if len(taken) == _N - 1 and not any(off[0.0]) and not strays(off[0.6], 0.6, 4):
         return [_NAMED("ε spread over the non-greedy actions only")]
-    if fitting := [name for name, chance in _RATES.items() if fits(chance)][:2]:
-        if len(fitting) == 1:
-            return [_NAMED(fitting[0])]
+    fitting = [name for name, chance in _RATES.items() if fits(chance)]
+    if len(fitting) == 1:
+        return [_NAMED(fitting[0])]
     level, floor = rate(off[0.6]), rate(off[0.0])
     if floor and fits(lambda epsilon: level):
         return [_NAMED("ε fixed", round(level / _OFF, 2))]

@@ -28,9 +28,9 @@ def rounded(made: Made, value: float) -> float:
 def quotient(made: Made, top: float, bottom: float) -> float:
     """0 where there is no weight."""
     if small := made.get("small number added"):
-        return top / (bottom + small)
+        return float(top / (bottom + small))
     if floor := made.get("total weight raised to a floor"):
-        return top / max(bottom, floor)
+        return float(top / max(bottom, floor))
     if "zero total weight" in made:
         return top / bottom
     return top / bottom if bottom > made.get("tiny totals taken as 0", 0) else 0.0

@@ -71,7 +71,8 @@ def weights(made: Made, ratios: list[float], carried: float = 1.0) -> list[float
     elif "last ratio skipped" in made:
         ratios = [*ratios[:-1], 1.0]
     start = carried if "W carried across episodes" in made else 1.0
-    if cap := made.get("running weight clipped"):
+    if "running weight clipped" in made:
+        cap: float = made["running weight clipped"]
         found = list(accumulate(reversed(ratios), lambda w, r: min(cap, w * r), initial=start))
     else:
         found = list(accumulate(reversed(ratios), mul, initial=start))
@@ -80,8 +81,8 @@ def weights(made: Made, ratios: list[float], carried: float = 1.0) -> list[float
         return [found[0]] * len(found)
     if "ratios in reverse order" in made:
         return found[::-1]
-    if cap := made.get("weights clipped"):
-        return [min(weight, cap) for weight in found]
+    if most := made.get("weights clipped"):
+        return [min(weight, most) for weight in found]
     if small := made.get("small number added to the weights"):
         return [weight + small for weight in found]
     if least := made.get("tiny weights taken as 0"):
