@@ -14,7 +14,7 @@ from mcrl_grader.gradebook.groups import read_groups, share_work
 from mcrl_grader.gradebook.identity import known_ids
 from mcrl_grader.gradebook.misfiling import MisfilingCheck
 from mcrl_grader.gradebook.submissions import NOTHING, Entry, HandIn, Work
-from mcrl_grader.intake import Missing, Submission, _folder_name
+from mcrl_grader.intake import Missing, Submission, folder_name
 from mcrl_grader.intake.tree import Node, OnDisk
 from mcrl_grader.records import Origin
 from mcrl_grader.sheets import KnownIds
@@ -48,7 +48,7 @@ def receive(book: Gradebook, assignment: str, submissions: Sequence[Submission])
         if groups or any(entry.work and entry.work.group for entry in entries.values()):
             path, known = Path(book.course.folder or "", groups), {*entries, *today, *absent}
             members = {
-                group: [_folder_name(student, ()) for student in students]
+                group: [folder_name(student, ()) for student in students]
                 for group, students in (read_groups(path, known) if groups else {}).items()
             }
             today = share_work(members, today, absent, entries)

@@ -47,7 +47,7 @@ def known_ids(book: Ledger, assignment: str, today: Mapping[str, Origin]) -> dic
 
 def _accounts(book: Ledger, assignment: str) -> dict[tuple[str, str], list[tuple[str, str]]]:
     """By LMS and its id, each student and assignment. Only Canvas's ids hold in all assignments."""
-    accounts = defaultdict(list)
+    accounts: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
     for name in book.assignments():
         for student, (_, origin, _) in entries(book, name).items():
             if origin.lms_id and (name == assignment or origin.lms == "canvas"):
