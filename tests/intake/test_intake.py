@@ -70,8 +70,8 @@ def read(find):
     def read(files, **options):
         files = {f"s001/{name}": content for name, content in files.items()}
         found = find({**files, "s002/control.py": WORK}, **options)
-        assert found["s002"].read() == ("control.py", WORK.encode())
-        return found["s001"].read()
+        assert found["s002"].candidates() == [("control.py", WORK.encode())]
+        return found["s001"].candidates()
 
     return read
 
@@ -112,7 +112,7 @@ RELEASE = {
     ],
 )
 def test_the_worked_file_is_chosen(read, files, chosen):
-    assert read(files)[0] == chosen
+    assert [name for name, _ in read(files)] == [chosen]
 
 
 @pytest.mark.parametrize("worked", ["importance_sampling.py", "importance_sampling.ipynb", "a.py"])
@@ -125,12 +125,15 @@ def test_one_answer_in_the_real_release_is_found(tmp_path, worked):
     }
     stub = files.get(worked, files["importance_sampling.py"])
     files[worked] = stub.replace("raise NotImplementedError", "return True", 1)
-    assert submission_from(unpacked(tmp_path, files), "s001", assignment.name).read()[0] == worked
+    assert (
+        submission_from(unpacked(tmp_path, files), "s001", assignment.name).candidates()[0][0]
+        == worked
+    )
 
 
 def test_a_stub_is_recognised_without_the_source(read, tmp_path):
     files = {"control.ipynb": as_notebook(STUB), "control.py": HALF}
-    assert read(files, source=tmp_path / "absent")[0] == "control.py"
+    assert read(files, source=tmp_path / "absent")[0][0] == "control.py"
 
 
 @pytest.mark.parametrize(
@@ -142,7 +145,12 @@ def test_a_stub_is_recognised_without_the_source(read, tmp_path):
         {"a.py": WORK, "b.py": "first = abs"},
     ],
 )
-def test_different_worked_files_are_listed(read, files):
+def test_different_worked_files_are_all_candidates(read, files):
+    assert {name for name, _ in read(files)} == set(files)
+
+
+def test_too_many_candidates_are_listed(read):
+    files = {f"control ({n}).py": f"{WORK}x = {n}" for n in range(5)}
     with pytest.raises(Unreadable, match="Several") as refusal:
         read(files)
     assert all(name in str(refusal.value) for name in files)
@@ -205,7 +213,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
         file.truncate(MAX_FILE_BYTES + 1)
     tracemalloc.start()
     with pytest.raises(Unreadable, match="larger than"):
-        submission_from(tmp_path, "s001", "control").read()
+        submission_from(tmp_path, "s001", "control").candidates()
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < tree.MB
@@ -221,9 +229,9 @@ def test_a_path_out_of_a_students_folder_in_the_download(tmp_path):
     files = {"s001/../s002/control.py": STUB, "s001/control.py": WORK, "s002/control.py": WORK}
     unpacked(tmp_path, {"class.zip": zipped(files)})
     first, second = find_submissions(tmp_path / "class.zip", "control")
-    assert second.read()[1] == WORK.encode()
+    assert second.candidates()[0][1] == WORK.encode()
     with pytest.raises(Unreadable, match="leaves"):
-        first.read()
+        first.candidates()
 
 
 def test_links_and_pipes_are_never_opened(tmp_path):
@@ -236,7 +244,7 @@ def test_links_and_pipes_are_never_opened(tmp_path):
     found["direct"] = submission_from(tmp_path / "whole", "direct", "control")
     for student in ("file", "inner", "whole", "pipe", "direct"):
         with pytest.raises(Unreadable, match=r"link|not an ordinary file"):
-            found[student].read()
+            found[student].candidates()
 
 
 def test_a_folder_that_cannot_be_listed(tmp_path):
@@ -244,7 +252,7 @@ def test_a_folder_that_cannot_be_listed(tmp_path):
     first, _ = find_submissions(tmp_path, "control")
     (tmp_path / "s001").rename(tmp_path / "gone")
     with pytest.raises(Unreadable, match="cannot be read"):
-        first.read()
+        first.candidates()
 
 
 CANVAS = {
@@ -261,10 +269,10 @@ def test_canvas(find, wrapper):
     assert list(found) == ["onefixture_101", "threefixture_103", "twofixturé_102"]
     late = found["twofixturé_102"]
     assert (late.origin.lms, late.origin.lms_id, late.origin.late) == ("canvas", "102", True)
-    assert late.read()[0] == "Control (2).ipynb"
+    assert late.candidates()[0][0] == "Control (2).ipynb"
     assert not found["onefixture_101"].origin.late
     with pytest.raises(Missing):
-        found["threefixture_103"].read()
+        found["threefixture_103"].candidates()
 
 
 def test_anonymous_canvas(find):
@@ -285,7 +293,7 @@ def test_moodle(find, joint):
         }
     )
     [one_name] = [student for student in found if student.startswith("Ünë_8-")]
-    assert {student: each.read()[1].decode() for student, each in found.items()} == {
+    assert {student: each.candidates()[0][1].decode() for student, each in found.items()} == {
         "Fixture Ünë_7": WORK,
         one_name: HALF,
     }
@@ -323,10 +331,13 @@ def test_student_ids_are_safe_and_distinct(find):
 def test_a_roster_gives_ids_and_absentees(find, tmp_path, roster, capsys):
     found = find(CANVAS, roster=unpacked(tmp_path, {"roster.csv": roster}) / "roster.csv")
     assert list(found) == ["s001", "s004", "threefixture_103", "twofixturé_102"]
-    assert (found["s001"].origin.lms_id, found["s001"].read()[0]) == ("101", "control-1.py")
+    assert (found["s001"].origin.lms_id, found["s001"].candidates()[0][0]) == (
+        "101",
+        "control-1.py",
+    )
     assert "threefixture_103" in capsys.readouterr().err
     with pytest.raises(Missing):
-        found["s004"].read()
+        found["s004"].candidates()
 
 
 def test_a_roster_names_plain_folders(find, tmp_path):
@@ -346,9 +357,9 @@ def test_a_wrong_path_says_what_was_expected(tmp_path, name):
 
 def test_one_students_file_or_nothing(tmp_path):
     unpacked(tmp_path, {"mine.py": WORK})
-    assert submission_from(tmp_path / "mine.py", "s001", "control").read()[0] == "mine.py"
+    assert submission_from(tmp_path / "mine.py", "s001", "control").candidates()[0][0] == "mine.py"
     with pytest.raises(Missing):
-        submission_from(tmp_path / "absent", "s001", "control").read()
+        submission_from(tmp_path / "absent", "s001", "control").candidates()
 
 
 @pytest.mark.parametrize("name", BUILT_IN)
@@ -359,4 +370,4 @@ def test_a_built_in_assignments_untouched_twin_is_set_aside(tmp_path, name, work
     book = source.notebook(assignment, solutions=worked == ".ipynb")
     (tmp_path / f"{name}.py").write_text(script)
     (tmp_path / f"{name}.ipynb").write_text(json.dumps(book))
-    assert submission_from(tmp_path, "s001", name).read()[0] == name + worked
+    assert submission_from(tmp_path, "s001", name).candidates()[0][0] == name + worked

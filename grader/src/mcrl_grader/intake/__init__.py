@@ -43,13 +43,6 @@ class Submission:
     nodes: tuple[Node, ...]
     wanted: Wanted
 
-    def read(self) -> tuple[str, bytes]:
-        """The one file that is the work. Raises Missing or Unreadable."""
-        first, *others = files = self.candidates()
-        if others:
-            raise Ambiguous.between([name for name, _ in files])
-        return first
-
     def candidates(self) -> list[tuple[str, bytes]]:
         """The name and content of the work, or of each file that could be it: see `settle`.
 
