@@ -14,6 +14,7 @@ import pytest
 import no_landlock
 from mcrl_grader.gradescope import autograder
 from mcrl_grader.gradescope.metadata import Metadata
+from sample_results import graded, passed, written
 from toy import COURSE, FULL_MARKS, MCRL_GRADER, SOLUTION
 
 
@@ -119,8 +120,22 @@ def test_any_members_extension_counts(tmp_path, days, hours_late):
     assert Metadata.read(tmp_path / "metadata.json").origin.seconds_late == hours_late * 3600
 
 
-def test_a_doubt_is_not_a_zero(root, tmp_path):
-    files = {"toy.py": SOLUTION, "toy (1).py": SOLUTION + "\ndef mean(numbers): return 0\n"}
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"toy.py": SOLUTION, "toy (1).py": SOLUTION + "\ndef mean(numbers): return 0\n"},
+        {"hw.py": "def something_else(): pass"},
+    ],
+)
+def test_a_doubt_about_the_file_is_not_a_zero(root, tmp_path, files):
     results = results_for(root, tmp_path, files)
     assert not {"score", "tests"} & set(results)
-    assert "toy (1).py" in results["output"]
+    assert all(name in results["output"] for name in files)
+
+
+def test_points_that_no_manual_question_covers_are_not_lost(root, tmp_path, monkeypatch):
+    record = graded(tmp_path / "out", "s001", total=passed(), mean=written())
+    monkeypatch.setattr(autograder, "_grade", lambda *_: record)
+    results = results_for(root, tmp_path, {"toy.py": SOLUTION})
+    assert not {"score", "tests"} & set(results)
+    assert "mean could not be marked" in results["output"]

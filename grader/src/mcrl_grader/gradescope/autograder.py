@@ -16,6 +16,7 @@ from mcrl_grader.engine.job import Job
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook.grades import final_grade
+from mcrl_grader.gradebook.misfiling import MisfilingCheck
 from mcrl_grader.gradescope import results
 from mcrl_grader.gradescope.metadata import Metadata
 from mcrl_grader.intake import Ambiguous, Missing, settle, submission_from
@@ -68,6 +69,8 @@ def _results(order: Order, root: Path) -> results.Results:
         return results.in_doubt([record.message])
     if record.score is None:
         return results.without_work(record.message)
+    if misfiled := MisfilingCheck(course, job.assignment).doubt(*files[0]):
+        return results.in_doubt([misfiled])
     if undecided := [n for n, r in record.exercises.items() if r.pending > order.written.get(n, 0)]:
         for name, result in record.exercises.items():  # for the staff alone
             print(f"== {name} ==\n{feedback_text(result)}\n{result.answer}\n")

@@ -3,7 +3,7 @@ set -euo pipefail
 root="${AUTOGRADER_ROOT:-/autograder}"
 
 apt-get update
-apt-get install -y libseccomp2 python3-venv
+DEBIAN_FRONTEND=noninteractive apt-get install -y libseccomp2 python3-venv tzdata
 python3 -m venv "$root/bootstrap"
 "$root/bootstrap/bin/pip" install uv
 # The Python that the assignment was vetted on. uv lacks a few patch releases.
