@@ -537,12 +537,12 @@ def spread_table(
 #
 # Thirty runs are few, so another seed can change the picture. These are the tendencies.
 #
-# - Ordinary IS is unbiased, but its exact spread hangs on a few rare episodes. The spread that you
-#   measure is often well below it, and now and then far above.
+# - Ordinary IS is unbiased, but its exact spread hangs on a few rare episodes. With few episodes,
+#   the spread that you measure may be far below it or well above.
 # - With few episodes, weighted IS sits below the truth on average, by about 2.3 at 100 episodes. A
-#   spread says nothing of that bias. Its spread may come out above or below that of ordinary IS.
-# - By 10,000 episodes the two spreads are so close that thirty runs cannot rank them reliably,
-#   while on-policy sampling is far ahead of both.
+#   spread says nothing of that bias. There, its spread is the smaller about two times in three.
+# - At 10,000 episodes weighted IS tends to be a little ahead, though thirty runs can show the
+#   reverse. On-policy sampling is far ahead of both.
 
 
 # %%

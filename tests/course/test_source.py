@@ -1,7 +1,10 @@
+import re
+
 import nbformat
 import pytest
 
 from mcrl_grader.course import catalogue, source
+from mcrl_grader.course.layout import BUILT_IN, Assignment
 from mcrl_grader.course.public_data import build, false_alarms
 from mcrl_grader.errors import UserError
 from toy_assignment import BUGS, PUBLIC, SOURCE, edited, write_toy
@@ -100,3 +103,21 @@ def test_a_right_solution_that_the_checks_fail_is_reported(tmp_path):
 def test_public_checks_must_cover_the_exercises(tmp_path):
     with pytest.raises(UserError, match="average, mean"):
         build(write_toy(tmp_path, public=edited('"mean"', '"average"', PUBLIC)))
+
+
+def test_a_skipped_function_is_given_only_if_a_later_one_may_call_it(tmp_path):
+    stub = source.stub_text(write_toy(tmp_path), ["total"])
+    assert "running += number" in stub
+    assert "SOLUTION" not in stub
+    assert "running" not in source.stub_text(write_toy(tmp_path), ["total", "mean"])
+
+
+@pytest.mark.parametrize("name", BUILT_IN)
+def test_each_task_shows_its_points_and_goes_when_skipped(name):
+    assignment = Assignment.built_in(name)
+    first, *others = exercises = list(source.read(assignment).exercises)
+    stub = source.stub_text(assignment, points=dict.fromkeys(exercises, 1.5))
+    assert re.findall(r"\*\*Task\*\* \(`(\w+)`, 1\.5 points\)", stub) == exercises
+    assert stub.count("**Task") == len(exercises)
+    assert source.stub_text(assignment, [first]).count("**Task") == len(others)
+    assert "**Task" not in source.stub_text(assignment, exercises)

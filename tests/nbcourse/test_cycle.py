@@ -25,6 +25,7 @@ def test_students_get_the_stubs_and_the_kit_and_no_secret(taught):
     assert cells > {cell.source for cell in stubs.cells}
     assert taught.fetched["metadata"]["kernelspec"]["name"] == "python3"
     assert "pip install ./kit" in (released / "README.md").read_text()
+    assert "Student's guide" in (released / "GUIDE.md").read_text()
     assert (released / "kit/src/mcrl/public/toy.json").is_file()
     everything = "".join(path.read_text() for path in released.rglob("*") if path.is_file())
     seed = (taught.course / ".seed").read_text().strip()

@@ -16,7 +16,8 @@ from mcrl_grader.course.layout import BUILT_IN, KIT_PROJECT, Assignment, Course
 from mcrl_grader.course.public_data import build, exercises_of, false_alarms
 from mcrl_grader.files import read_text
 from mcrl_grader.release import public_data, release
-from mcrl_grader.release.generate import default_stub, exact_values, stub_path
+from mcrl_grader.release.contents import STUDENT_GUIDE
+from mcrl_grader.release.generate import GUIDE_SOURCE, default_stub, exact_values, stub_path
 from mcrl_grader.release.leaks import leaks
 from mcrl_grader.release.vetting import find_leaks
 
@@ -39,6 +40,10 @@ def test_generated_files_have_not_drifted(assignment):
         for was, now in zip(old["bugs"], new["bugs"], strict=True):
             assert (was["name"], was["diagnosis"]) == (now["name"], now["diagnosis"]), STALE
             assert all_same(was["observations"], now["observations"], blanks), STALE
+
+
+def test_the_handouts_guide_has_not_drifted():
+    assert read_text(STUDENT_GUIDE) == read_text(GUIDE_SOURCE), STALE
 
 
 @each_assignment

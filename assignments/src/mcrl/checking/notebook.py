@@ -18,6 +18,7 @@ from mcrl.public import load_pack
 _COLOURS = {"passes": "#2e9e4f", "readable": "#3b82c4", "waiting": "#d08b00", "to do": "#888"}
 # MathJax would take a student's dollar signs for a formula.
 _NO_MATHS = "tex2jax_ignore mathjax_ignore"
+_WRAPPED = "margin:0;white-space:pre-wrap;word-break:normal"
 
 
 class Checked:
@@ -101,7 +102,7 @@ def _explanation(result: Result) -> list[str]:
     for name, text in report.details(result):
         parts.append(
             f'<div style="display:flex"><span style="flex:0 0 6em;opacity:.7">{name}</span>'
-            f'<pre style="margin:0;white-space:pre-wrap">{escape(text)}</pre></div>'
+            f'<pre style="{_WRAPPED}">{escape(text)}</pre></div>'
         )
     if result.diagnosis:
         parts.append(

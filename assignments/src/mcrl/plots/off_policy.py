@@ -140,6 +140,7 @@ def control_progress(learned: Mapping[float, Sequence[ByState]], sizes: Sequence
         axes.set_title(f"q0 = {q0:g}, after {sizes[-1]:,} episodes")
     curve.axhline(len(optimal), color="black", linestyle="--", label="all states")
     curve.set(xlabel="Episodes", ylabel="States whose greedy actions are all optimal")
+    curve.minorticks_off()
     curve.legend(loc="center right")
     plt.show()
 

@@ -26,9 +26,6 @@ REFERENCE = Path(mcrl_reference.__file__).parent
 _IN_CHECKOUT = not (PACKAGE / "solutions").is_dir()
 SOLUTIONS = PACKAGE.parents[2] / "solutions" if _IN_CHECKOUT else PACKAGE / "solutions"
 KIT_PROJECT = (KIT.parents[1] if _IN_CHECKOUT else PACKAGE / "kit") / "pyproject.toml"
-STUDENT_GUIDE = (
-    SOLUTIONS.parent / "docs" if _IN_CHECKOUT else PACKAGE / "kit"
-) / "student-guide.md"
 
 _LISTED = tomllib.loads((SUITES / "assignments.toml").read_text(encoding="utf-8"))
 CHAPTER: tuple[str, ...] = tuple(_LISTED["chapter"])

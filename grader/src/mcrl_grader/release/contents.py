@@ -8,13 +8,14 @@ from string import Template
 from mcrl.checking import self_study
 from mcrl.checking.packs import COURSE_FACTS, RELEASED_KIT
 from mcrl_grader.course import source
-from mcrl_grader.course.layout import KIT, KIT_PROJECT, STUDENT_GUIDE, Assignment, Course
+from mcrl_grader.course.layout import KIT, KIT_PROJECT, Assignment, Course
 from mcrl_grader.course.public_data import PublicData, to_json
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.files import read_text
 from mcrl_grader.release.self_study import self_study_data
 
 _TEMPLATES = Path(__file__).with_name("templates")
+STUDENT_GUIDE = _TEMPLATES / "GUIDE.md"
 _PACKAGE = RELEASED_KIT.as_posix()
 _VARIANTS = "| `mcrl variant YOUR_ID` | Your own numbers for the maths answers. Use these |\n"
 _TEST = '''\
@@ -50,7 +51,7 @@ def points_of(course: Course, name: str) -> dict[str, float]:
 
 
 def guide() -> dict[str, bytes]:
-    return {"GUIDE.md": STUDENT_GUIDE.read_bytes()}
+    return {STUDENT_GUIDE.name: STUDENT_GUIDE.read_bytes()}
 
 
 def assignment_files(course: Course, assignment: Assignment, data: PublicData) -> dict[str, bytes]:

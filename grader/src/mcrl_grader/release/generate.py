@@ -14,7 +14,9 @@ from mcrl_grader.course.public_data import build, false_alarms, to_json
 from mcrl_grader.course.source import stub_text
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.release.contents import points_of
+from mcrl_grader.release.contents import STUDENT_GUIDE, points_of
+
+GUIDE_SOURCE = KIT_PROJECT.parents[1] / "docs" / "student-guide.md"
 
 
 def stub_path(assignment: Assignment) -> Path:
@@ -48,6 +50,7 @@ def generate(assignment: Assignment) -> bool:
 
 if __name__ == "__main__":
     try:
+        write_atomically(STUDENT_GUIDE, GUIDE_SOURCE.read_bytes())
         fair = [generate(Course().assignment(name)) for name in sys.argv[1:] or BUILT_IN]
     except (UserError, OSError) as error:
         sys.exit(f"error: {error}")
