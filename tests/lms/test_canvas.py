@@ -3,6 +3,7 @@ import pytest
 from lms_samples import CANVAS_GRADEBOOK
 from mcrl_grader.lms.canvas import Canvas
 from mcrl_grader.lms.roster import read_roster
+from mcrl_grader.records import Origin
 
 
 @pytest.mark.parametrize(
@@ -34,3 +35,10 @@ def test_the_roster_settles_whose_a_file_is(tmp_path, name, student):
     origin = Canvas.downloads([name])[name].origin
     [owner] = read_roster(tmp_path / "sheet.csv").owners("", origin)
     assert owner.student == student
+
+
+def test_an_earlier_versions_misreading_is_not_posted(tmp_path):
+    (tmp_path / "sheet.csv").write_text(CANVAS_GRADEBOOK)
+    misread = Origin("team_2_13_903_a.py", "team", "canvas", "2")
+    [owner] = read_roster(tmp_path / "sheet.csv").rows_of("team_2", misread)
+    assert owner.student == "s013"

@@ -146,6 +146,7 @@ class Canvas(Lms):
 
     def _reading(self, origin: Origin) -> _Reading | None:
         """The reading of a downloaded name that these people bear out best."""
+        readings = _readings(origin.file)
 
         def evidence(reading: _Reading) -> tuple[bool, ...]:
             person = self._by_user.get(reading.user)
@@ -153,9 +154,10 @@ class Canvas(Lms):
                 squashed(reading.name) in name_orders(person.origin.name)
                 or _is_named_for_group(reading, person)
             )
-            return bool(is_theirs), bool(person), reading.user == origin.lms_id
+            is_numbered_group = reading != readings[0] and reading == _likeliest(readings, None)
+            return bool(is_theirs), bool(person), is_numbered_group, reading.user == origin.lms_id
 
-        return max(_readings(origin.file), key=evidence, default=None)
+        return max(readings, key=evidence, default=None)
 
 
 def _is_named_for_group(reading: _Reading, person: Person) -> bool:
