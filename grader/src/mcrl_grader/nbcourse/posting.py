@@ -35,9 +35,9 @@ class Collected(Submission):
 
     folder: Path
 
-    def read(self) -> tuple[str, bytes]:
+    def candidates(self) -> list[tuple[str, bytes]]:
         receipts.timestamp(self.folder)
-        return Submission.read(self)
+        return Submission.candidates(self)
 
 
 class Poster:
