@@ -8,7 +8,7 @@ from unittest.mock import ANY
 import numpy as np
 import pytest
 
-from mcrl.values import difference, plain, printable, show
+from mcrl.values import difference, plain, printable, show, show_apart
 
 
 class AgreeableFloat(float):
@@ -69,7 +69,7 @@ def test_equivalent_values_have_no_difference(expected, got):
         ({"A": [0]}, {"A": {4: 1}}, "at state 'A', action 4: expected no entry, got 1"),
         ({"A": 1.0}, {}, "at state 'A': expected 1, got no entry"),
         ({}, {"A": nan}, "at state 'A': expected no entry, got nan"),
-        ([1.0], [1.00000001], "at position 0: expected 1, got 1.00000001"),
+        ([1.0], [1.00002], "at position 0: expected 1, got 1.00002"),
         ([0, 0], [0], "expected 2 items, got 1 item"),
         ([0.0], {}, "expected [0], got {}"),
         ([inf], [inf], "at position 0: expected inf, got inf"),
@@ -90,6 +90,17 @@ def test_blank_and_scale():
     assert difference({"A": [0.0]}, {}, blank=-5)
     assert difference(1e-30, 0.0) is None
     assert difference(1e-30, 0.0, scale=0)
+
+
+@pytest.mark.parametrize(
+    ("expected", "got"),
+    [(1.0, 1 + 2**-52), ([0.5] * 900 + [1.0], [0.5] * 900 + [2.0]), ("a" * 999, "a" * 998 + "b")],
+    ids=itertools.count(),
+)
+def test_different_values_never_print_alike(expected, got):
+    left, right = show_apart(expected, got, 60)
+    assert left != right
+    assert max(len(left), len(right)) <= 60
 
 
 def test_display_is_short_and_inert():

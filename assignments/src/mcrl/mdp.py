@@ -9,6 +9,8 @@ from itertools import accumulate
 from math import isfinite
 from typing import NamedTuple, TypeVar
 
+from mcrl.precision import TOLERANCE
+
 State = int | str | tuple[int, ...]
 Step = tuple[State, int, float]
 Episode = list[Step]
@@ -112,7 +114,7 @@ def distribution_fault(probabilities: Iterable[float]) -> str | None:
         if not probability >= 0:
             return f"probabilities include {probability!r}"
         total += probability
-    return None if abs(total - 1) <= 1e-9 else f"probabilities sum to {total:.12g}, not 1"
+    return None if abs(total - 1) <= TOLERANCE else f"probabilities sum to {total:.12g}, not 1"
 
 
 def _lottery(chances: list[tuple[float, T]]) -> Lottery[T]:

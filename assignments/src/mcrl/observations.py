@@ -87,7 +87,7 @@ def same(expected: Observation, got: Observation, blank: float) -> bool:
         return expected.get("raised") == got.get("raised")
     if expected["value"] == got["value"]:  # NaN too, which a bug may well produce
         return True
-    return difference(decode(expected["value"]), decode(got["value"]), blank=blank) is None
+    return difference(decode(expected["value"]), decode(got["value"]), blank=blank, scale=1) is None
 
 
 def all_same(expected: list[Any], got: list[Any], blanks: list[float]) -> bool:

@@ -6,12 +6,13 @@ import re
 import sys
 from array import array
 from collections.abc import Iterator, Mapping, Sequence, ValuesView
-from itertools import count, islice
+from itertools import count, islice, takewhile
 from typing import Any
+
+from mcrl.precision import numbers_in, tolerance
 
 MAX_ITEMS = 1_000_000
 MAX_DEPTH = 32
-TOLERANCE = 1e-9
 
 _SCALARS = frozenset({int, float, bool, str, type(None)})
 _NUMBERS = frozenset({int, float, bool})
@@ -84,20 +85,35 @@ def _number(number: Any) -> int | float:
 
 
 def difference(
-    expected: object, got: object, *, blank: float = 0.0, scale: float = 1.0
+    expected: object,
+    got: object,
+    *,
+    blank: float = 0.0,
+    scale: float | None = None,
+    are_weights: bool = False,
 ) -> str | None:
     """Say where two plain values first differ, or return None if they agree.
 
-    Numbers agree within TOLERANCE * max(|expected|, scale); NaN and infinities never do.
+    Numbers agree within the tolerance for max(|expected|, scale); NaN and infinities never do.
+    `scale` is the size of the terms that may cancel: by default the largest expected float, or 1.
     An entry that either table lacks counts as `blank`.
     """
+
+    def are_close(want: float, have: float) -> bool:
+        nonlocal scale
+        if scale is None:
+            if abs(want - have) <= tolerance():
+                return True
+            scale = max([1.0, *map(abs, numbers_in(expected))])
+        size = max(abs(want), scale)
+        return abs(want - have) <= tolerance(size, is_weight=are_weights) < math.inf
 
     # A mismatch is (path, expected, got), and is only put into words at the end.
     def compare(want: Any, have: Any, is_row: bool) -> tuple[list[str], Any, Any] | None:
         kind, other = type(want), type(have)
         if kind in _NUMBERS and other in _NUMBERS:
             try:
-                if abs(want - have) <= TOLERANCE * max(abs(want), scale) < math.inf:
+                if are_close(want, have):
                     return None
             except OverflowError:
                 pass
@@ -139,29 +155,48 @@ def _by_action(row: Any) -> dict[Any, Any]:
 
 
 def _explain(path: list[str], want: Any, have: Any) -> str:
-    sides = ["no entry" if side is _ABSENT else show(side, 60) for side in (want, have)]
     if type(want) in _ROWS and type(have) in _ROWS:
         sides = [f"{len(side)} item{'' if len(side) == 1 else 's'}" for side in (want, have)]
-    elif type(want) in _NUMBERS and type(have) in _NUMBERS and sides[0] == sides[1]:
-        sides = [f"{side:.12g}" if type(side) is float else show(side) for side in (want, have)]
+    elif want is _ABSENT or have is _ABSENT:
+        sides = ["no entry" if side is _ABSENT else show(side, 60) for side in (want, have)]
+    else:
+        sides = show_apart(want, have, 60)
     place = f"at {', '.join(reversed(path[-3:]))}: " if path else ""
     return f"{place}expected {sides[0]}, got {sides[1]}"
 
 
-def show(value: object, limit: int = 300) -> str:
-    """One line of at most `limit` characters, with floats to six digits."""
+def show_apart(expected: object, got: object, limit: int = 300) -> list[str]:
+    """Both values, with as many digits or from as far along as it takes to show a difference."""
+    sides = [show(expected, limit), show(got, limit)]
+    for digits in (6, 12, 17):
+        if sides[0] != sides[1]:
+            break
+        whole = [show(side, MAX_ITEMS, digits) for side in (expected, got)]
+        if whole[0] != whole[1]:
+            shared = sum(takewhile(bool, map(str.__eq__, *whole)))
+            start = shared - limit // 2 if shared > limit - 6 else 0
+            sides = [_clipped("..." * bool(start) + text[start:], limit) for text in whole]
+    return sides
+
+
+def _clipped(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def show(value: object, limit: int = 300, digits: int = 6) -> str:
+    """One line of at most `limit` characters."""
     text = ""
-    for piece in _pieces(value, limit):
+    for piece in _pieces(value, limit, digits):
         text += piece
         if len(text) > limit:
-            return text[: limit - 3] + "..."
-    return text
+            break
+    return _clipped(text, limit)
 
 
-def _pieces(value: Any, limit: int) -> Iterator[str]:
+def _pieces(value: Any, limit: int, digits: int) -> Iterator[str]:
     kind = type(value)
     if kind is float:
-        yield f"{value:.6g}"
+        yield f"{value:.{digits}g}"
     elif kind is int and value.bit_length() > 1000:
         yield "<a huge integer>"
     elif kind in _SCALARS:
@@ -171,10 +206,10 @@ def _pieces(value: Any, limit: int) -> Iterator[str]:
         yield opening
         for index, item in enumerate(value):
             yield ", " if index else ""
-            yield from _pieces(item, limit)
+            yield from _pieces(item, limit, digits)
             if kind is dict:
                 yield ": "
-                yield from _pieces(value[item], limit)
+                yield from _pieces(value[item], limit, digits)
         yield ",)" if kind is tuple and len(value) == 1 else closing
     else:
         yield f"<{ascii(kind.__name__)[1:-1]}>"

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 
-from mcrl.values import show
+from mcrl.values import show, show_apart
 
 
 class UserError(Exception):
@@ -21,7 +21,10 @@ class Wrong(Exception):
     ) -> None:
         super().__init__(message)
         if not isinstance(example, str):
-            example = "\n".join(f"{name} = {show(value)}" for name, value in example.items())
+            shown = {name: show(value) for name, value in example.items()}
+            if "expected" in shown and "got" in shown:
+                shown["expected"], shown["got"] = show_apart(example["expected"], example["got"])
+            example = "\n".join(f"{name} = {text}" for name, text in shown.items())
         self.example = example
         self.credit = credit
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from mcrl.mdp import distribution_fault
+from mcrl.precision import TOLERANCE
 from mcrl.public import Call, Exercise, Maths, Probe, Written
 
 TARGET = {"A": (0.75, 0.25), "B": (1.0, 0.0)}
@@ -55,7 +56,7 @@ def witness_verdict(witness: Any) -> str:
     missing = [chance * gain for chance, possible, gain in routes if chance and not possible]
     if not missing:
         return "no bias: no episode goes missing"
-    return "a bias of at least 0.1" if abs(sum(missing)) >= 0.1 - 1e-9 else "a bias under 0.1"
+    return "a bias of at least 0.1" if abs(sum(missing)) >= 0.1 - TOLERANCE else "a bias under 0.1"
 
 
 EXERCISES = [

@@ -6,6 +6,7 @@ from itertools import product
 from typing import Any
 
 from mcrl.mdp import MDP, Outcome, State
+from mcrl.precision import TOLERANCE
 from mcrl.public import Call, Exercise, Maths, Probe, Written
 from mcrl.values import plain, show
 
@@ -222,7 +223,10 @@ def _outcomes(state: State, rows: dict[State, Any]) -> tuple[Outcome, ...]:
                 outcomes.append(Outcome(p, None if after is None else _named(after, rows), reward))
             case _:
                 raise ValueError(f"{where}, each outcome must be (probability, next_state, reward)")
-    return tuple(outcomes)
+    total = sum(p for p, _, _ in outcomes)
+    # Thirds typed to six places leak no probability. Any other total is refused later.
+    whole = total if abs(total - 1) <= TOLERANCE else 1
+    return tuple(Outcome(p / whole, after, reward) for p, after, reward in outcomes)
 
 
 def _reachable(mdp: MDP, start: State) -> set[State | None]:

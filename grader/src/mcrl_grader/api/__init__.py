@@ -1,5 +1,6 @@
 """All that a hidden suite needs. The built-in suites use nothing else of the grader's."""
 
+from mcrl.precision import tolerance
 from mcrl.values import difference, show
 from mcrl_grader.api.checks import check
 from mcrl_grader.api.draw import Case, Draw
@@ -32,4 +33,5 @@ __all__ = [
     "expect_answer",
     "expect_working",
     "show",
+    "tolerance",
 ]

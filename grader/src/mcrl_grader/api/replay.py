@@ -36,14 +36,18 @@ class Expected:
 
     Rounding error is allowed relative to the value or `scale`, whichever is larger: give the size
     of the terms that may cancel in it. Entries that are absent from a table count as `blank`.
+    Results that `are_weights` span many powers of ten, so even six decimal places are too few.
     """
 
     value: Any
-    scale: float = 1.0
+    scale: float | None = None
     blank: float = 0.0
+    are_weights: bool = False
 
     def difference(self, got: Any) -> str | None:
-        return difference(self.value, got, blank=self.blank, scale=self.scale)
+        return difference(
+            self.value, got, blank=self.blank, scale=self.scale, are_weights=self.are_weights
+        )
 
 
 @dataclass(frozen=True)

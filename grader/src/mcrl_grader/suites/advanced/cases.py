@@ -143,7 +143,7 @@ def per_decision_to_own_size(*arguments: Any) -> Expected:
 def doubly_robust(*arguments: Any) -> Expected:
     """Each step's term is as large as a reward and two of the model's values at most."""
     largest = max(abs(value) for row in arguments[-1].values() for value in row)
-    scale = largest + (1 + 2 * largest) * per_decision(*arguments).scale
+    scale = largest + (1 + 2 * largest) * (per_decision(*arguments).scale or 1.0)
     return Expected(advanced.doubly_robust(*arguments), scale=scale)
 
 

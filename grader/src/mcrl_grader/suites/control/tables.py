@@ -9,8 +9,7 @@ from hypothesis import strategies as st
 
 from mcrl.envs import random_mdp, random_policy, soften
 from mcrl.mdp import MDP, Episode, State
-from mcrl.values import TOLERANCE
-from mcrl_grader.api import AnyState, Case, Draw, Number, difference, show
+from mcrl_grader.api import AnyState, Case, Draw, Number, difference, show, tolerance
 from mcrl_grader.suites.shared import episodes as generate
 from mcrl_grader.suites.shared.learner_trace import Learner, first_returns
 from mcrl_grader.suites.shared.strategies import hundredths, seeds
@@ -70,9 +69,9 @@ def soft_fault(row: Row, n_actions: int, epsilon: float) -> str | None:
     chances = as_tuple(row, n_actions)
     if len(chances) != n_actions:
         return f"there are {n_actions} actions, but {len(chances)} probabilities."
-    if abs(sum(chances) - 1) > TOLERANCE:
+    if abs(sum(chances) - 1) > n_actions * tolerance():
         return f"the probabilities add up to {sum(chances):.10g}, not 1."
-    if (least := min(chances)) < epsilon / n_actions - TOLERANCE:
+    if (least := min(chances)) < epsilon / n_actions - tolerance():
         return (
             f"action {chances.index(least)} has probability {least:.10g}, but exploring alone "
             f"gives each action {epsilon / n_actions:.10g}."
@@ -86,7 +85,7 @@ def greedy_fault(row: Row, values: Sequence[float], epsilon: float) -> str | Non
         return fault
     floor = epsilon / len(values)
     for action, chance in enumerate(as_tuple(row, len(values))):
-        if values[action] < max(values) and chance > floor + TOLERANCE:
+        if values[action] < max(values) and chance > floor + tolerance():
             return (
                 f"action {action} is not greedy, so its probability is {floor:.10g}, "
                 f"not {chance:.10g}."

@@ -6,7 +6,7 @@ from itertools import pairwise, product
 from typing import Any
 
 from mcrl.mdp import State
-from mcrl.values import TOLERANCE
+from mcrl.precision import tolerance
 from mcrl_grader.api import (
     Derived,
     Real,
@@ -79,7 +79,7 @@ def expect_improvement(student: Student, found: list[tables.Improvement]) -> Non
         rows = {state: tables.as_tuple(result[state], mdp.n_actions) for state in mdp.states}
         policy = {state: tuple(p / sum(row) for p in row) for state, row in rows.items()}
         for state, value in state_values(mdp, policy).items():
-            if value < before[state] - TOLERANCE * 1000:  # rounding adds up over an episode
+            if value < before[state] - 100 * tolerance():  # rounding adds up over an episode
                 message = f"State {state}'s value fell from {before[state]:.6g} to {value:.6g}."
                 raise Wrong(message, example=example)
 

@@ -72,7 +72,8 @@ def each_zero(draw: Draw) -> Case:
 
 
 def ratios(episode: Episode, target: Policy, behavior: Policy) -> Expected:
-    return Expected(estimators.importance_ratios(episode, target, behavior), scale=cases.LIGHTEST)
+    found = estimators.importance_ratios(episode, target, behavior)
+    return Expected(found, scale=cases.LIGHTEST, are_weights=True)
 
 
 def return_ranges(draw: Draw) -> list[tuple[Case, dict[State, list[float]]]]:
@@ -145,7 +146,7 @@ def summary(weights: list[float], threshold: float, top: int) -> Expected:
     median = (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2
     share = ranked[-top:].sum() / (ranked.sum() or 1)
     figures = (median, ranked[-1], (ranked < threshold).mean(), share)
-    return Expected([float(figure) for figure in figures], scale=cases.LIGHTEST)
+    return Expected([float(figure) for figure in figures], scale=cases.LIGHTEST, are_weights=True)
 
 
 def one_start(generate: Generator) -> Generator:
@@ -183,7 +184,7 @@ def runs_case(draw: Draw) -> Case:
 def spreads(runs: list[list[tuple[float, float]]], sizes: list[int]) -> Expected:
     table = np.std(runs, axis=0)[np.subtract(sizes, 1)]
     # E[x²] − E[x]² is a right method, and the root of its rounding error is about 1e-8 of x.
-    return Expected(table.tolist(), scale=100 * float(np.abs(runs).max()))
+    return Expected(table.tolist(), scale=float(np.abs(runs).max()))
 
 
 def fork_policy(witness: dict[str, dict[str, list[float]]], name: str) -> Policy:

@@ -1,6 +1,6 @@
 """The checks of coverage and of the importance ratio."""
 
-from mcrl.values import TOLERANCE
+from mcrl.precision import TOLERANCE
 from mcrl_grader.api import (
     Derived,
     Number,

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from mcrl.mdp import Episode, Policy, State
-from mcrl_grader.api import RNG, Env, Student, Wrong, check, difference
+from mcrl_grader.api import RNG, Env, Expected, Student, Wrong, check, difference
 from mcrl_reference import estimators
 
 from . import cases
@@ -123,8 +123,12 @@ def _replay_at_scale(
     for gamma, steps in cases.EDGES:
         student.replay(extend(cases.long_episode(gamma)), reference, cases=2, longest=steps)
     student.replay(extend(cases.many_episodes), reference, cases=3, longest=episodes)
-    for generate in (cases.zero_returns, cases.tiny_rewards):
-        student.replay(extend(generate), reference, cases=4, longest=6)
+    student.replay(extend(cases.zero_returns), reference, cases=4, longest=6)
+
+    def to_tiny_scale(*arguments: object) -> Expected:
+        return Expected(reference(*arguments), scale=1e-4)
+
+    student.replay(extend(cases.tiny_rewards), to_tiny_scale, cases=4, longest=6)
 
 
 @check("first_visit_prediction", points=1.5)

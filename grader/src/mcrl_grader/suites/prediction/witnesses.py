@@ -6,6 +6,7 @@ from numpy.linalg import LinAlgError
 
 from mcrl.envs import blackjack, stick_on, uniform_policy
 from mcrl.mdp import State
+from mcrl.precision import TOLERANCE
 from mcrl.public.prediction import read_witness
 from mcrl_grader.api import Wrong
 from mcrl_reference import exact
@@ -13,7 +14,6 @@ from mcrl_reference import exact
 SMALLEST_GAP = 1.0
 SMALLEST_BIAS = 0.1
 LONGEST_MEAN_LENGTH = 10_000
-_ROUNDING = 1e-9
 
 
 @cache
@@ -33,16 +33,16 @@ def noticeable_bias(answer: object) -> tuple[float, str]:
     policy = uniform_policy(mdp)
     try:
         lengths = exact.expected_lengths(mdp, policy).values()
-        solvable = all(0 < length <= LONGEST_MEAN_LENGTH * (1 + _ROUNDING) for length in lengths)
+        solvable = all(0 < length <= LONGEST_MEAN_LENGTH * (1 + TOLERANCE) for length in lengths)
     except LinAlgError:
         solvable = False
     if not solvable:
         raise Wrong(f"Episodes must end within {LONGEST_MEAN_LENGTH:,} steps on average.")
     value = exact.state_values(mdp, policy)[state]
     bias = exact.every_visit_expectation(mdp, policy)[state] - value
-    if not abs(bias) >= SMALLEST_BIAS - _ROUNDING:
+    if not abs(bias) >= SMALLEST_BIAS - TOLERANCE:
         raise Wrong(
             f"The state's value is {value:.4g}, and the every-visit estimate is biased by only "
-            f"{abs(bias):.4f}. At least {SMALLEST_BIAS} is asked for."
+            f"{abs(bias):.5f}. At least {SMALLEST_BIAS} is asked for."
         )
     return bias, claimed

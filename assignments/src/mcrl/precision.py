@@ -1,0 +1,109 @@
+"""How closely numbers must agree, and how to tell that a function rounds its results."""
+
+import math
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
+
+TOLERANCE = 1e-5  # above the error of a few hundred steps in single precision
+FREE_PLACES = 6
+COARSE_CREDIT = 0.75
+_MOST_PLACES, _MOST_DIGITS = 12, 5
+_LARGEST_SINGLE = 1e38
+
+
+class Rounding(NamedTuple):
+    """Results are cut to `count` decimal places or, if `significant`, significant digits."""
+
+    count: int
+    significant: bool = False
+
+    def __str__(self) -> str:
+        unit = "significant digit" if self.significant else "decimal place"
+        return f"{self.count} {unit}{'s' * (self.count > 1)}"
+
+    @property
+    def is_free(self) -> bool:
+        return not self.significant and self.count >= FREE_PLACES
+
+    @property
+    def advice(self) -> str:
+        harm = "which turns a tiny weight into 0" if self.is_free else "which is too coarse"
+        return (
+            f"The results are rounded to {self}, {harm} and costs a quarter of the marks. "
+            "Return the numbers as they are, and round only what you print."
+        )
+
+    def error(self, size: float) -> float:
+        """Half a unit in the last place, and more where a running total may be rounded too."""
+        unit = size * 10.0 ** (1 - self.count) if self.significant else 10.0**-self.count
+        return unit * self.count**2 / 2
+
+    def leaves(self, number: float) -> bool:
+        rounded = float(f"{number:.{self.count}{'g' if self.significant else 'f'}}")
+        return number == rounded or (
+            abs(rounded) < _LARGEST_SINGLE
+            and struct.unpack("f", struct.pack("f", rounded))[0] == number
+        )
+
+
+_allowed: ContextVar[tuple[Rounding, bool] | None] = ContextVar("rounding", default=None)
+
+
+def tolerance(size: float = 1.0, *, is_weight: bool = False) -> float:
+    """How far a result may be from the right one, where the numbers involved have this size."""
+    if allowed := _allowed.get():
+        rounding, in_weights = allowed
+        if in_weights or not is_weight:
+            return TOLERANCE * size + rounding.error(size)
+    return TOLERANCE * size
+
+
+@contextmanager
+def allowing(rounding: Rounding, *, in_weights: bool) -> Iterator[None]:
+    """Widen `tolerance`, to find out whether this rounding is all that is wrong."""
+    token = _allowed.set((rounding, in_weights))
+    try:
+        yield
+    finally:
+        _allowed.reset(token)
+
+
+def rounding_in(results: object) -> Rounding | None:
+    """The coarsest rounding that leaves all the numbers in these plain values as they are.
+
+    >>> rounding_in([{"A": 0.333}, {"A": 12.667}])
+    Rounding(count=3, significant=False)
+    >>> rounding_in([1 / 3]), rounding_in([1.0, -1.0])
+    (None, None)
+    """
+    possible = [Rounding(places) for places in range(1, _MOST_PLACES + 1)]
+    possible += [Rounding(digits, significant=True) for digits in range(2, _MOST_DIGITS + 1)]
+    seen: set[float] = set()
+    for number in numbers_in(results):
+        if number % 1 and number not in seen:
+            seen.add(number)
+            if not (possible := [each for each in possible if each.leaves(number)]):
+                return None
+    return max(possible, key=lambda each: _coarseness(each, seen)) if seen else None
+
+
+def _coarseness(rounding: Rounding, numbers: set[float]) -> float:
+    """The exponent of the last place that is kept, added up over the numbers."""
+    if not rounding.significant:
+        return -rounding.count * len(numbers)
+    return sum(math.floor(math.log10(abs(number))) + 1 - rounding.count for number in numbers)
+
+
+def numbers_in(value: object) -> Iterator[float]:
+    """The finite floats in a plain value, apart from a dict's keys."""
+    pending: list[Any] = [value]
+    while pending:
+        item = pending.pop()
+        if type(item) is float:
+            if math.isfinite(item):
+                yield item
+        elif type(item) in (list, tuple, dict):
+            pending += item.values() if type(item) is dict else item
