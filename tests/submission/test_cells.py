@@ -92,4 +92,4 @@ def test_hostile_json_is_refused_before_it_is_built():
 def test_large_saved_output_is_skipped_and_code_is_untouched():
     lines = ['x = {"text": ["a", "b"], "y": "c"}\n', ": [1]\n"]
     data = notebook(code(lines, outputs=[{"text": ["1, 2\n"] * 300_000}]))
-    assert read_cells("a.ipynb", data) == [("cell 1", "".join(lines))]
+    assert read_cells("a.ipynb", data) == [("cell 1", "".join(lines), False)]

@@ -9,6 +9,7 @@ from mcrl.submission.cells import (
     read_cells,
 )
 from mcrl.submission.errors import BrokenDefinition, NotAttempted, Unreadable
+from mcrl.submission.in_order import Reading
 from mcrl.submission.program import Program
 
 __all__ = [
@@ -20,6 +21,7 @@ __all__ = [
     "Cell",
     "NotAttempted",
     "Program",
+    "Reading",
     "Unreadable",
     "read_cells",
 ]

@@ -32,6 +32,7 @@ _OUTPUT = re.compile(
     rb'"(?!(?:source|input|cell_type|cells|worksheets)")[\w/+.-]{1,80}+"\s*+:\s*+'
     rb'(?:%s|\[(?:[^"\[\]{}:]++|%s)*+\])' % (_STRING, _STRING)
 )
+_IMAGE = re.compile(r"(?<=;base64,)[\w+/=]++")
 _TOO_DEEP = f"the notebook's JSON is nested more than {MAX_NESTING} levels deep"
 
 
@@ -40,10 +41,14 @@ class Cell(NamedTuple):
 
     label: str
     source: str
+    is_text: bool = False  # a Markdown or raw cell
 
 
-def read_cells(filename: str, data: bytes) -> list[Cell]:
-    """The code in a `.py` or `.ipynb` file. Raises Unreadable with the cause."""
+def read_cells(filename: str, data: bytes, *, with_text: bool = False) -> list[Cell]:
+    """The code in a `.py` or `.ipynb` file. Raises Unreadable with the cause.
+
+    An answer may have been typed into a text cell, so whatever grades asks for those too.
+    """
     if len(data) > MAX_FILE_BYTES:
         raise Unreadable(f"the file is larger than the limit of {MAX_FILE_BYTES // MB} MB")
     head = data.removeprefix(b"\xef\xbb\xbf").lstrip()[:200]
@@ -53,7 +58,7 @@ def read_cells(filename: str, data: bytes) -> list[Cell]:
         if head.lower().startswith(signature.lower()):
             raise Unreadable(f"the file is {kind}, not a Python script or a notebook")
     if filename.lower().endswith(".ipynb") or _NOTEBOOK.match(head):
-        return _notebook(data)
+        return [cell for cell in _notebook(data) if with_text or not cell.is_text]
     if filename.lower().endswith(".py"):
         return [_script(data)]
     raise Unreadable("the file's name ends in neither .py nor .ipynb")
@@ -94,14 +99,18 @@ def _notebook(data: bytes) -> list[Cell]:
     entries = [entry for sheet in sheets for entry in sheet["cells"]]
     if len(entries) > MAX_CELLS:
         raise Unreadable(f"the notebook has more than the limit of {MAX_CELLS:,} cells")
-    cells, size = [], 0
+    cells, size, text_room = [], 0, MAX_CODE_BYTES
     for number, entry in enumerate(entries, 1):
         if not isinstance(entry, dict):
             raise Unreadable(f"the notebook is damaged: entry {number} is not a cell")
-        if entry.get("cell_type", "code") != "code":
-            continue
+        is_text = entry.get("cell_type", "code") != "code"
         source = entry.get("source", entry.get("input")) or ""
         lines = source if isinstance(source, list) else [source]
+        if is_text:
+            text = _IMAGE.sub("", "".join(each for each in lines if isinstance(each, str)))
+            cells.append(_cell(f"cell {number}", text[:text_room])._replace(is_text=True))
+            text_room -= len(cells[-1].source)
+            continue
         if not all(isinstance(line, str) for line in lines):
             raise Unreadable(f"the notebook is damaged: cell {number} does not hold text")
         size += sum(map(len, lines))

@@ -18,7 +18,7 @@ class History:
     def __init__(self, outline: Outline, exercises: Collection[str]) -> None:
         self._statements = outline.statements
         self._text = "\n".join(piece.text for piece in outline.pieces.values())
-        self._has_global = "global" in self._text
+        self.has_global = "global" in self._text
         self._exercises = frozenset(exercises)
         self._writers: dict[str, list[Statement]] = {}
         self._reached: dict[str, set[str]] = {}
@@ -49,7 +49,7 @@ class History:
         # Modules are shared by every load, so top-level code is never allowed to patch one.
         if bindings and isinstance(bindings[-1].node, syntax.IMPORTS):
             return False
-        if self._has_global:
+        if self.has_global:
             return True
         if all(isinstance(each.node, syntax.FUNCTIONS) for each in bindings):
             return bool(bindings) and (f"{name}." in self._text or "setattr" in self._text)

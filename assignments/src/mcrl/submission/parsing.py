@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from mcrl.submission.cells import Cell
+from mcrl.submission.literals import STRING, as_typed
+from mcrl.submission.newer_python import backported
 
 # The parser reports too much nesting as the last two.
 SYNTAX_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
@@ -20,12 +22,10 @@ _MAGIC = re.compile(
     r"|\?.*+|[\w.*]++\?\??[ ]*+$)",
     re.MULTILINE,
 )
-_TOKEN = re.compile(
-    r"#.*+|\\\n|[][(){}\n]"
-    r'|"""(?>(?:[^"\\]++|\\[\s\S]|"(?!""))*)(?:""")?'
-    r"|'''(?>(?:[^'\\]++|\\[\s\S]|'(?!''))*)(?:''')?"
-    r'|"(?>(?:[^"\\\n]++|\\[\s\S])*)"?'
-    r"|'(?>(?:[^'\\\n]++|\\[\s\S])*)'?"
+_TOKEN = re.compile(rf"#.*+|\\\n|[][(){{}}\n]|{STRING}")
+_COLAB_NOTE = "# Commented out IPython magic to ensure Python compatibility.\n"
+_COLAB_CELL = re.compile(
+    rf"(?m)(^{_COLAB_NOTE}# %%(?:{'|'.join(_DEFINING_CELL_MAGICS)})\b.*\n)((?:#.*\n?)*)"
 )
 _STATEMENT = re.compile(r"^(?![\s#)\]}]|(?:else|elif|except|finally)\b)", re.MULTILINE)
 _DEFINITION = re.compile(r"(?:async +)?def |class |import |from \S+ import ")
@@ -55,11 +55,22 @@ def parse(cell: Cell) -> Iterator[Piece]:
             unindented = _STATEMENT.search(source)
             end = unindented.start() if unindented else len(source)
             source = re.sub(f"(?m)^{first[1]}", "", source[:end]) + source[end:]
+    source = as_typed(_as_run_in_colab(source))
     whole = _piece(cell, 0, source)
+    if whole.error and (older := backported(source)) != source:
+        whole = _piece(cell, 0, older)
     if whole.error is None:
         yield whole
     else:
-        yield from _recover(cell, source)
+        yield from _recover(cell, whole.text)
+
+
+def _as_run_in_colab(source: str) -> str:
+    """Colab's export comments out each line under `%time`, and each cell under `%%time`."""
+    if _COLAB_NOTE not in source:
+        return source
+    source = _COLAB_CELL.sub(lambda cell: cell[1] + re.sub(r"(?m)^# ?", "", cell[2]), source)
+    return re.sub(r"(?m)^# ([ \t]*+)%time +", r"\1", source)
 
 
 def _piece(cell: Cell, offset: int, text: str) -> Piece:

@@ -46,6 +46,7 @@ class Plan:
             self._include(statement)
         for statement in self._pending:
             self._follow(statement)
+        self.statements = self._after.keys()
         self.steps = list(self._steps())
 
     @property

@@ -13,7 +13,9 @@ from typing import Any, NoReturn
 from mcrl.submission import syntax
 from mcrl.submission.cells import Cell
 from mcrl.submission.errors import BrokenDefinition, NotAttempted
+from mcrl.submission.form import Form
 from mcrl.submission.history import History
+from mcrl.submission.in_order import InOrder, Reading
 from mcrl.submission.plan import Plan, Step
 from mcrl.submission.statements import Outline, Statement
 from mcrl.values import printable
@@ -21,6 +23,9 @@ from mcrl.values import printable
 MODULE_NAME = "mcrl_submission"  # the `__name__` that student code sees
 _COROUTINE = 0x80  # inspect.CO_COROUTINE
 _MAX_MESSAGE, _MAX_LINE = 300, 160
+_FROM_AN_EXPERIMENT = (
+    "an experiment of the course's, which sets it but never runs when work is checked or graded"
+)
 
 # Annotations stay strings, and dataclasses looks these up in a class's module to understand them.
 _MODULE = sys.modules[MODULE_NAME] = ModuleType(MODULE_NAME)
@@ -41,20 +46,28 @@ def _display(*values: object, **options: object) -> None:
     print(*values)
 
 
+_NAMESPACE: dict[str, Any] = {"__name__": MODULE_NAME, "input": _no_input, "display": _display}
+
+
 class Program:
-    """A submission's code. Parsing runs none of it."""
+    """A submission's code. Parsing runs none of it.
+
+    `readings` says how to load each exercise. Any that it omits gets only what it seems to need.
+    """
 
     def __init__(self, cells: Iterable[Cell], exercises: Sequence[str]) -> None:
-        self._exercises = frozenset(exercises)
+        self.readings: dict[str, Reading] = {}
+        self._order, self._exercises = list(exercises), frozenset(exercises)
         with warnings.catch_warnings(action="ignore"):
-            outline = Outline(cells, self._exercises)
+            self._outline = outline = Outline(cells, self._exercises)
         self._pieces = outline.pieces
         self._history = History(outline, self._exercises)
+        self._in_order = InOrder(outline.statements, self._history, self._exercises)
         self._plans: dict[tuple[str, frozenset[str]], Plan] = {}
-        self._causes: dict[str, str] = {}  # why a name was left undefined
+        # Why a name was left undefined.
+        self._causes = dict.fromkeys(outline.experiment_names, _FROM_AN_EXPERIMENT)
         self._setup_errors: dict[str, list[str]] = {}
         self._unparsed = [statement for statement in outline.statements if statement.error]
-        self._lines: dict[Cell, list[str]] = {}
         self._settings = [
             statement
             for statement in outline.statements
@@ -62,12 +75,50 @@ class Program:
         ]
 
     def load(self, name: str, overrides: Mapping[str, object] = MappingProxyType({})) -> Any:
-        """Define `name` in a fresh namespace, running only the statements that it depends on.
+        """Define `name` in a fresh namespace.
 
         The names in `overrides` are bound instead of the student's definitions of them.
         """
         if name in overrides:
             return overrides[name]
+        reading = self.readings.get(name, Reading.NEEDED)
+        if self.readings:
+            overrides = self._with_earlier_exercises(name, overrides)
+        if reading is Reading.NEEDED:
+            return self._load_what_is_needed(name, overrides)
+        namespace = {**_NAMESPACE, **overrides}
+        with warnings.catch_warnings(action="ignore"):
+            plan = self._plan(name, overrides)
+            self._in_order.run(name, plan, reading, namespace, overrides, _execute)
+        if name not in namespace:
+            return self._load_what_is_needed(name, overrides)  # which says why
+        self._setup_errors[name] = []
+        return namespace[name]
+
+    def other_readings(self, name: str) -> list[Reading]:
+        """The plain readings under which `name` could behave otherwise. Mostly there is none."""
+        plan = self._plan(name, ())
+        if any(each.error and name in each.binds for each in plan.statements):
+            return []
+        with warnings.catch_warnings(action="ignore"):
+            return self._in_order.readings(name, plan)
+
+    def form(self, name: str) -> Form:
+        earlier = self.uses(name).intersection(self._order[: self._order.index(name)])
+        return Form(name, self._plan(name, earlier).statements, self._outline)
+
+    def _with_earlier_exercises(
+        self, name: str, overrides: Mapping[str, object]
+    ) -> dict[str, object]:
+        """Each under its own reading, so that two may give one name different values."""
+        loaded, used = dict(overrides), self.uses(name)
+        if any(self.readings.get(each, Reading.NEEDED) != Reading.NEEDED for each in {name, *used}):
+            for earlier in filter(used.__contains__, self._order[: self._order.index(name)]):
+                with suppress(NotAttempted, BrokenDefinition):
+                    loaded[earlier] = self.load(earlier, loaded)
+        return loaded
+
+    def _load_what_is_needed(self, name: str, overrides: Mapping[str, object]) -> Any:
         plan = self._plan(name, overrides)
         writers = self._history.writers(name)
         if not writers:
@@ -122,7 +173,7 @@ class Program:
         return text
 
     def _why_missing(self, name: str) -> str | None:
-        if name in self._history.bindings:
+        if name in self._history.bindings or name in self._outline.experiment_names:
             return self._causes.get(name)
         return self._syntax_error_naming(name) or self._causes.get("*")
 
@@ -142,7 +193,7 @@ class Program:
         return self._plans[key]
 
     def _namespace(self, plan: Plan) -> dict[str, Any]:
-        namespace = {"__name__": _MODULE.__name__, "input": _no_input, "display": _display}
+        namespace = dict(_NAMESPACE)
         # Star imports go first, so that they never replace the student's own definitions.
         if "*" in self._history.bindings and plan.needs_star_imports:
             for statement in self._history.bindings["*"]:
@@ -180,9 +231,7 @@ class Program:
 
     def _quote(self, filename: str, line: int) -> str:
         piece = self._pieces[filename]
-        if piece.cell not in self._lines:
-            self._lines[piece.cell] = piece.cell.source.split("\n")
-        lines = self._lines[piece.cell]
+        lines = self._outline.lines(piece.cell)
         number = min(piece.offset + line, len(lines))
         place = f"{piece.cell.label}, line {number}".removeprefix(", ")
         return f"{place}: {printable(lines[number - 1].strip()[:_MAX_LINE])}"

@@ -11,9 +11,12 @@ from typing import Any
 
 from mcrl.submission import syntax
 from mcrl.submission.cells import Cell
+from mcrl.submission.experiments import without_experiments
 from mcrl.submission.names import Reads, compile_statement, global_reads
 from mcrl.submission.parsing import SYNTAX_ERRORS, Piece, parse
+from mcrl.submission.passages import recovered
 
+FILENAME_START = "<submission "
 _BRANCHES = (ast.If, ast.With, ast.Try)
 _MAX_BRANCH_DEPTH = 100  # each elif counts as one level
 _DEFINED = re.compile(r"^([ \t]*+)(?:async +)?(?i:def|class)\s++(\w+)", re.MULTILINE)
@@ -87,22 +90,45 @@ def _prune(node: Any, kept: Collection[ast.stmt]) -> Any:
 
 
 class Outline:
-    """The statements of all the cells, in order."""
+    """The student's statements in all the cells, in order."""
 
     def __init__(self, cells: Iterable[Cell], exercises: Collection[str]) -> None:
         self.statements: list[Statement] = []
         self.pieces: dict[str, Piece] = {}
         self._exercises = exercises
-        for cell in cells:
-            self._open_function: Statement | None = None
-            for piece in parse(cell):
-                self._filename = f"<submission {len(self.pieces)}>"
-                self._has_walrus = ":=" in piece.text
-                self.pieces[self._filename] = piece
-                if piece.error:
-                    self._add_broken(piece.text, piece.error)
-                for node in piece.body:
-                    self._add_top(node, piece.text)
+        self._lines: dict[Cell, list[str]] = {}
+        self._open_function: Statement | None = None
+        cells = list(cells)
+        parsed = [piece for cell in cells if not cell.is_text for piece in parse(cell)]
+        pieces, self.experiment_names = without_experiments(parsed, exercises)
+        self._add_pieces(pieces)
+        self.recovered: set[str] = set()  # the exercises that were found in comments or text
+        if missing := set(exercises) - self._answered():
+            taken = {name for each in self.statements for name in each.binds}
+            self._add_pieces(recovered(cells, missing, taken))
+            self.recovered = missing & self._answered()
+
+    def lines(self, cell: Cell) -> list[str]:
+        if cell not in self._lines:
+            self._lines[cell] = cell.source.split("\n")
+        return self._lines[cell]
+
+    def _answered(self) -> set[str]:
+        filled = (each for each in self.statements if not syntax.is_stub(each.node))
+        return {name for each in filled for name in each.binds}
+
+    def _add_pieces(self, pieces: Iterable[Piece]) -> None:
+        cell = None
+        for piece in pieces:
+            if piece.cell is not cell:
+                cell, self._open_function = piece.cell, None
+            self._filename = f"{FILENAME_START}{len(self.pieces)}>"
+            self._has_walrus = ":=" in piece.text
+            self.pieces[self._filename] = piece
+            if piece.error:
+                self._add_broken(piece.text, piece.error)
+            for node in piece.body:
+                self._add_top(node, piece.text)
 
     def _add_top(self, node: ast.stmt, text: str) -> None:
         if self._open_function and not isinstance(node, syntax.DEFINITIONS):
