@@ -184,7 +184,8 @@ def constant_alpha_prediction(episodes: Sequence[Episode], gamma: float, alpha: 
 # ## 3. A blackjack table
 #
 # Working out blackjack's transition probabilities is tedious, but dealing a hand is easy. That is
-# where Monte Carlo is at its best. You will build the game in four steps.
+# where Monte Carlo is at its best. You will build the game in four steps. Deal the cards yourself:
+# an answer that uses the kit's own game, `mcrl.envs.blackjack`, or its tables earns no marks.
 #
 # Write the rules yourself. The kit has a blackjack of its own, for the exact values in the figures,
 # and an answer that uses it **earns nothing** in these four tasks.

@@ -3,12 +3,13 @@
 import argparse
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from mcrl.checking import report
-from mcrl.checking.packs import Problem, course_facts, kit_for
-from mcrl.checking.results import SECONDS
-from mcrl.checking.runner import check_file
+from mcrl.checking.packs import Pack, Problem, course_facts, kit_for, read_work
+from mcrl.checking.results import SECONDS, Result
+from mcrl.checking.runner import check_cells, check_file
 from mcrl.libraries import UNAVAILABLE
 from mcrl.values import printable
 
@@ -59,13 +60,39 @@ def ready(file: Path, seconds: float) -> bool:
             print(f"\n{title}:", *names, sep="\n  ")
     if names := [result.name for result in results if UNAVAILABLE in result.problem]:
         print("\nNeeds an import that the grader will not have:", *names, sep="\n  ")
-    if unfinished := report.focus(results):
-        print(f"\nYou can hand it in as it is. To see what is wrong: mcrl check {_typed(file)}")
+    if warnings := report.warnings(results):
+        print(f"\n{warnings}")
+    if not (unfinished := report.focus(results)):
+        print(f"\nEverything is answered. {report.tally(pack.name, results)}.")
+        print("Your marks come from hidden checks, which also decide whether a formula is right.")
+    elif fuller := _with_more_answers(file, pack, results, seconds):
+        print(f"\n{printable(fuller.name)}, beside it, has more answers. Did you mean that file?")
+        print(f"To check it: mcrl ready {_typed(fuller)}")
     else:
-        print(f"All {len(results)} exercises are answered and pass the public checks.")
+        print(f"\nYou can hand it in as it is. To see what is wrong: mcrl check {_typed(file)}")
     if file.name != (name := pack.name + file.suffix.lower()):
         print(f"Hand it in under the name {name}.")
-    return unfinished is None
+    return unfinished is None and not warnings
+
+
+def _with_more_answers(
+    file: Path, pack: Pack, results: list[Result], seconds: float
+) -> Path | None:
+    """The assignment's notebook beside a script, or the other way round, if the work is there."""
+
+    def unanswered(results: list[Result]) -> int:
+        return sum(result.status == "unanswered" for result in results)
+
+    if not unanswered(results):
+        return None
+    for other in sorted(file.parent.iterdir()):
+        is_named_alike = other.stem.lower().startswith((pack.name, file.stem.lower()))
+        if is_named_alike and other.suffix.lower() in (".py", ".ipynb") and other.name != file.name:
+            with suppress(Problem):
+                theirs = check_cells(pack, read_work(other), None, seconds)
+                if unanswered(theirs) < unanswered(results):
+                    return other
+    return None
 
 
 def variant(student_id: str) -> bool:

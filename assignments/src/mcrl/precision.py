@@ -1,7 +1,7 @@
 """How closely numbers must agree, and how to tell that a function rounds its results."""
 
 import math
-import struct
+from array import array
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -11,7 +11,6 @@ TOLERANCE = 1e-5  # above the error of a few hundred steps in single precision
 FREE_PLACES = 6
 COARSE_CREDIT = 0.75
 _MOST_PLACES, _MOST_DIGITS = 12, 5
-_LARGEST_SINGLE = 1e38
 
 
 class Rounding(NamedTuple):
@@ -32,7 +31,7 @@ class Rounding(NamedTuple):
     def advice(self) -> str:
         harm = "which turns a tiny weight into 0" if self.is_free else "which is too coarse"
         return (
-            f"The results are rounded to {self}, {harm} and costs a quarter of the marks. "
+            f"The results are rounded to {self}, {harm} and costs up to a quarter of the marks. "
             "Return the numbers as they are, and round only what you print."
         )
 
@@ -43,10 +42,7 @@ class Rounding(NamedTuple):
 
     def leaves(self, number: float) -> bool:
         rounded = float(f"{number:.{self.count}{'g' if self.significant else 'f'}}")
-        return number == rounded or (
-            abs(rounded) < _LARGEST_SINGLE
-            and struct.unpack("f", struct.pack("f", rounded))[0] == number
-        )
+        return number in (rounded, _single(rounded))
 
 
 _allowed: ContextVar[tuple[Rounding, bool] | None] = ContextVar("rounding", default=None)
@@ -88,6 +84,18 @@ def rounding_in(results: object) -> Rounding | None:
             if not (possible := [each for each in possible if each.leaves(number)]):
                 return None
     return max(possible, key=lambda each: _coarseness(each, seen)) if seen else None
+
+
+def is_imprecise(results: object) -> bool:
+    """Whether the numbers are single precision or rounded, in a way that costs no marks."""
+    if rounding := rounding_in(results):
+        return rounding.is_free
+    fractions = [number for number in numbers_in(results) if number % 1]
+    return bool(fractions) and all(_single(number) == number for number in fractions)
+
+
+def _single(number: float) -> float:
+    return array("f", [number])[0]
 
 
 def _coarseness(rounding: Rounding, numbers: set[float]) -> float:

@@ -41,7 +41,8 @@ def kit_for(folder: Path) -> Path:
 
 def course_facts(kit: Path) -> dict[str, Any]:
     """What is public of the course's settings. `skip` is by assignment."""
-    path, defaults = kit / COURSE_FACTS, {"variants_key": "", "skip": {}, "extra_imports": []}
+    path = kit / COURSE_FACTS
+    defaults = {"variants_key": "", "skip": {}, "extra_imports": [], "cpu_seconds": 10}
     return defaults | (json.loads(path.read_bytes()) if path.is_file() else {})
 
 
@@ -58,7 +59,7 @@ def read_work(file: Path) -> list[Cell]:
         advice = f"Did you mean {nearest[0]}?" if nearest else "Name your .py or .ipynb file."
         raise Problem(f"There is no file {file}. {advice}")
     try:
-        return list(read_cells(file.name, file.read_bytes()))
+        return list(read_cells(file.name, file.read_bytes(), with_text=True))
     except Unreadable as error:
         raise Problem(f"The grader could not read {file.name}: {error}") from error
 

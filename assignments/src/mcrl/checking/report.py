@@ -95,7 +95,23 @@ def explanation(result: Result) -> str:
     return "\n".join(lines)
 
 
+def warnings(results: list[Result]) -> str:
+    """What may cost marks for form, whatever the checks say."""
+    lines = [
+        _wrap(f"  {each.name}: {printable(text)}", "    ")
+        for each in results
+        for text in each.warnings
+    ]
+    return (
+        "\n".join([_paint("Put this right before you hand in:", "1;33"), *lines]) if lines else ""
+    )
+
+
 def outcome(results: list[Result]) -> str:
+    return "\n\n".join(filter(None, [warnings(results), _next_step(results)]))
+
+
+def _next_step(results: list[Result]) -> str:
     """The first failure in full or, with none, what is left for the hidden checks."""
     if result := focus(results):
         return f"{explanation(result)}\n\n{_wrap(hidden_note(result))}"

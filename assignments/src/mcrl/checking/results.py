@@ -8,13 +8,14 @@ from functools import partial
 from typing import Any, Literal, NamedTuple, Protocol
 
 from mcrl.checking import self_study
+from mcrl.checking.habits import costly_rounding
 from mcrl.checking.packs import Pack
 from mcrl.deadline import TooSlow, within
 from mcrl.observations import LEAK, Observation, decode, observe_each, same
 from mcrl.public import Exercise, Maths, Written, diagnose
 from mcrl.submission import BrokenDefinition, NotAttempted
 from mcrl.submission.program import MODULE_NAME
-from mcrl.values import difference, show
+from mcrl.values import difference, show, show_apart
 
 SECONDS = 5.0  # for one probe, which a right solution passes in a hundredth of that
 _SHOWN = 600
@@ -38,6 +39,8 @@ class Result(NamedTuple):
     printed: str = ""
     diagnosis: str = ""
     read_as: Sequence[tuple[int, str, str]] = ()  # of maths: each line's number, text and LaTeX
+    warnings: Sequence[str] = ()  # of what may cost marks for form, though the probes pass
+    reading: str = ""  # how the file had to be read, if not in the usual way
 
 
 class Work(Protocol):
@@ -63,10 +66,12 @@ def judge_all(
     done: dict[str, Result],
     seconds: float = SECONDS,
     starting: Callable[[Result], None] = lambda _: None,
+    examine: Callable[[Exercise, Result, Callable[[], Result]], Result] = lambda *given: given[2](),
 ) -> Iterator[Result]:
     """Results for the `wanted` exercises and the earlier ones that they use, less those `done`.
 
     `starting` is told of each probe before it runs, in case the process does not survive it.
+    `examine(exercise, bare_result, judge)` may judge an exercise several times, or not at all.
     """
     done, needed = dict(done), set(wanted).union(*map(work.uses, wanted))
     for name in pack.asked:
@@ -77,13 +82,14 @@ def judge_all(
         form_only = isinstance(exercise, Maths | Written)
         result = bare = Result(name, "waiting", list(exercise.hints), exercise.hidden, form_only)
         if not any(used.status in ("timeout", "crashed") for used in faulty):
-            result = _judge(result, exercise, pack.data[name], work, seconds, starting)
+            judge = partial(_judge, bare, exercise, pack.data[name], work, seconds, starting)
+            result = examine(exercise, bare, judge)
         if result.status == "passed":
             result = _self_study(result, pack, exercise, work)
         if faulty and result.status not in ("passed", "unanswered", "broken"):
             state = "is not answered" if faulty[0].status == "unanswered" else "does not pass"
             problem = f"It uses {faulty[0].name}, which {state} yet. Put that right first."
-            result = bare._replace(problem=problem)
+            result = bare._replace(problem=problem, warnings=result.warnings)
         done[name] = result
         yield result
 
@@ -120,6 +126,7 @@ def _judge(
             if not failure and not same(expected, observation, blank):
                 failure = _failure(result._replace(printed=printed), expected, observation, blank)
         seen.append(leak := step(partial(next, each))[0])
+        rounding, _ = step(partial(costly_rounding, exercise, load))
     except NotAttempted:
         return result._replace(status="unanswered")
     except BrokenDefinition as error:
@@ -146,6 +153,10 @@ def _judge(
         probe = exercise.probes[index]
         again = result._replace(claim=f"{probe.claim}, also after other calls", shows=probe.shows)
         failure = failure or _failure(again, data["expected"][index], later, data["blanks"][index])
+    if rounding:
+        claim = "The results are not rounded"
+        failure = failure or result._replace(status="failed", claim=claim, shows="")
+        diagnosis = f"{diagnosis} {rounding.advice}".strip()
     if failure:
         problem = "\n".join([failure.problem, *work.setup_errors(exercise.name)[:1]]).strip()
         if isinstance(exercise, Maths) and failure.got.startswith("known slip"):
@@ -194,8 +205,10 @@ def _failure(result: Result, expected: Observation, got: Observation, blank: flo
         problem = difference(wanted, value, blank=blank) or ""
     else:
         problem = ""
-    text = _shown(value) if isinstance(wanted, str) else show(value, _SHOWN)
-    return result._replace(status="failed", got=text, problem=problem)
+    sides = [_shown(wanted), _shown(value) if isinstance(wanted, str) else show(value, _SHOWN)]
+    if sides[0] == sides[1]:
+        sides = show_apart(wanted, value, _SHOWN)
+    return result._replace(status="failed", expected=sides[0], got=sides[1], problem=problem)
 
 
 def _shown(value: object) -> str:

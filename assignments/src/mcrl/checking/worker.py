@@ -1,35 +1,20 @@
 """The process in which a saved file is checked: one job in, a line of JSON for each event out."""
 
-import builtins
 import json
 import os
 import sys
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any
 
+from mcrl.checking import walls
 from mcrl.checking.packs import course_facts, open_pack
 from mcrl.checking.results import Result, judge_all
-from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS, THEIR_DEPENDENCIES, unavailable
+from mcrl.checking.saved_work import SavedWork
+from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS, THEIR_DEPENDENCIES
 from mcrl.public import load_pack
 from mcrl.submission import Cell, Program
-from mcrl.submission.program import MODULE_NAME
-
-
-def _import_as_the_grader_does(extra_imports: list[str]) -> None:
-    """Refuse the student's own imports of what only this machine has."""
-    allowed = {*ALLOWED_IMPORTS, *THEIR_DEPENDENCIES, *DISPLAY_IMPORTS, *extra_imports}
-    allowed |= sys.stdlib_module_names
-    real_import = builtins.__import__
-
-    def checked_import(name: str, globals: Any = None, *more: Any, **options: Any) -> Any:
-        package = name.partition(".")[0]
-        if globals and globals.get("__name__") == MODULE_NAME and package not in allowed:
-            raise unavailable(package)
-        return real_import(name, globals, *more, **options)
-
-    vars(builtins)["__import__"] = checked_import
 
 
 def main(kit: str, assignment: str, *warm: str) -> None:
@@ -54,9 +39,15 @@ def main(kit: str, assignment: str, *warm: str) -> None:
     program = Program([Cell(*cell) for cell in cells], list(exercises))
     done = {row[0]: Result(*row) for row in finished}
     os.dup2(nothing, 2)
-    _import_as_the_grader_does(course_facts(Path(kit))["extra_imports"])
+    facts = course_facts(Path(kit))
+    allowed = {*ALLOWED_IMPORTS, *THEIR_DEPENDENCIES, *DISPLAY_IMPORTS, *facts["extra_imports"]}
+    allowed |= sys.stdlib_module_names
+    walls.enter(allowed)
+    saved = SavedWork(program, allowed, facts["cpu_seconds"])
+    for result in done.values():
+        saved.remember(result)
     for result in judge_all(
-        pack, exercises, program, wanted, done, seconds, lambda result: send("starting", result)
+        pack, exercises, program, wanted, done, seconds, partial(send, "starting"), saved.examine
     ):
         send("done", result)
         if result.status == "timeout":

@@ -99,7 +99,11 @@ class Call(Probe):
 
 
 class Exercise:
-    """A function or a variable. An entry that is absent from a table counts as `blank`."""
+    """A function or a variable. An entry that is absent from a table counts as `blank`.
+
+    An answer that uses any of the kit's `off_limits` names earns nothing. A function that
+    `gives_weights` is told that it may not round them, even to six places.
+    """
 
     def __init__(
         self,
@@ -109,11 +113,15 @@ class Exercise:
         hints: Sequence[str] = (),
         hidden: str = "",
         blank: float = 0.0,
+        off_limits: Sequence[str] = (),
+        gives_weights: bool = False,
     ) -> None:
         self.name = name
         self.probes = probes
         self.hints = hints
         self.hidden = hidden
+        self.off_limits = off_limits
+        self.gives_weights = gives_weights
         self.blanks = [blank if probe.blank is None else probe.blank for probe in probes]
 
 

@@ -92,6 +92,7 @@ EXERCISES = [
     ),
     Exercise(
         "importance_ratios",
+        gives_weights=True,
         hints=(
             "The last entry has one factor. How does each entry follow from the next?",
             "ρ_{t:T−1} = π(A_t|S_t) / b(A_t|S_t) · ρ_{t+1:T−1}, and the empty product is 1.",
@@ -213,6 +214,7 @@ EXERCISES = [
     ),
     Exercise(
         "weight_summary",
+        gives_weights=True,
         hints=(
             "Sort the weights once: all four numbers are then easy to read off.",
             "Sort a copy once, largest first: the largest weight and the `top` few are then at "

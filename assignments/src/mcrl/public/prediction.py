@@ -266,6 +266,8 @@ def _estimator_probes(repeat_claim: str, **more: float) -> list[Probe]:
 _AT_SCALE = "hundreds of steps and episodes, other kinds of state, and every γ from 0 to 1"
 _WALK = "A leads to B, C and the end, paying 1, 2 and 4; the policy takes actions 1, 0 and 1"
 
+KITS_BLACKJACK = ("blackjack", "dealer_law", "CARD_LAW", "_settle", "_spread", "_stick", "_hit")
+
 EXERCISES = [
     Exercise(
         "discounted_returns",
@@ -338,6 +340,7 @@ EXERCISES = [
     ),
     Exercise(
         "draw_card",
+        off_limits=KITS_BLACKJACK,
         hints=(
             "Pick a rank first, and then ask what it counts.",
             "Draw a rank from 1 to 13, and then ask what it counts. `rng.integers(low, high)` "
@@ -352,6 +355,7 @@ EXERCISES = [
     ),
     Exercise(
         "hand_value",
+        off_limits=KITS_BLACKJACK,
         hints=(
             "Count every ace as 1 to begin with. How many of them could ever count 11?",
             "Two aces can never both count 11. So add up the hand with every ace as 1, and ask "
@@ -369,6 +373,7 @@ EXERCISES = [
     ),
     Exercise(
         "play_dealer",
+        off_limits=KITS_BLACKJACK,
         hints=(
             "Keep the dealer's cards, and value the whole hand again after each draw.",
             "`hand_value` lowers an ace to 1 when it must, which a running total forgets to do. "
@@ -385,6 +390,7 @@ EXERCISES = [
     ),
     Exercise(
         "play_blackjack",
+        off_limits=KITS_BLACKJACK,
         hints=(
             "There are three phases: the automatic cards, the policy's decisions, and the dealer.",
             "Build the state before you draw the action, and record that state even if the hit "

@@ -27,6 +27,10 @@ class Form:
         return "\n".join(dict.fromkeys(map(self._typed, tops))).strip()[-MAX_TEXT:]
 
     @property
+    def is_function(self) -> bool:
+        return any(each.is_definition for each in self._statements if self._name in each.binds)
+
+    @property
     def is_recovered(self) -> bool:
         """Whether the answer was found in a comment or a text cell."""
         return self._name in self._outline.recovered
@@ -54,6 +58,16 @@ class Form:
             return ""
         paths = (name.split(".") for name in sorted(self._library_names))
         return next((p[-1] for p in paths if p[0] == "mcrl" and p[-1] in off_limits), "")
+
+    def doubt(self, *, should_be_function: bool, timed_out: bool) -> str:
+        """Why code that raised or timed out may still hold a right answer, if there is a reason."""
+        if not should_be_function:
+            return "Its value could not be worked out from the file."
+        if not timed_out and (feature := self.newer_feature):
+            return f"It uses `{feature}`, which needs a newer Python than the grader may have."
+        if not timed_out and self.is_recovered:
+            return "It is in a text cell or a comment, and does not run as it stands."
+        return ""
 
     @cached_property
     def _star_imports(self) -> list[Statement]:

@@ -1,21 +1,30 @@
-"""One submission's exercises: each is marked, retried with right helpers, and diagnosed."""
+"""One submission's exercises: each is marked, tried again where that is fair, and diagnosed."""
 
-from collections.abc import Callable, Collection, Sequence
-from contextlib import closing, suppress
-from itertools import count
-from typing import Protocol
+import re
+from collections.abc import Collection, Mapping
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple, Protocol
 
-from mcrl.submission import Cell
+from mcrl.precision import allowing, is_imprecise, rounding_in
+from mcrl.public import Exercise
+from mcrl.submission import Cell, Reading
+from mcrl.submission.form import MAX_TEXT, borrowing_message
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared
+from mcrl_grader.course.source import Source
 from mcrl_grader.diagnosis.diagnoser import Diagnoser
-from mcrl_grader.engine.marking import mark
+from mcrl_grader.engine import marking
+from mcrl_grader.engine.right_helpers import RightHelpers
+from mcrl_grader.engine.stray_answers import Lesson
 from mcrl_grader.engine.suite import Suite
 from mcrl_grader.records import ExerciseResult
-from mcrl_grader.sandbox.protocol import MAX_PREFETCH, HelperCall
-from mcrl_grader.sandbox.requests import ListSetupErrors, ListUses, RunHelper
+from mcrl_grader.sandbox import requests
 from mcrl_grader.sandbox.session import MAX_MESSAGE, Session, Stopped, readable
+
+_SETTLED = ("passed", "needs_review")
 
 
 class Examiner(Protocol):
@@ -26,7 +35,16 @@ class Examiner(Protocol):
     diagnoser: Diagnoser
 
     @property
+    def source(self) -> Source: ...
+
+    @property
     def solution(self) -> list[Cell]: ...
+
+    @property
+    def lesson(self) -> Lesson: ...
+
+    @property
+    def public(self) -> Mapping[str, Exercise]: ...
 
     def session(self, cells: list[Cell]) -> Session: ...
 
@@ -35,90 +53,176 @@ class Examiner(Protocol):
     ) -> Student: ...
 
 
-def _is_better(retried: ExerciseResult, first: ExerciseResult) -> bool:
+@dataclass(frozen=True)
+class Setup:
+    """How one exercise is loaded, and in which process."""
+
+    exercise: str
+    session: Session
+    readings: Mapping[str, Reading] = field(default_factory=dict)
+    helpers: RightHelpers | None = None
+
+    def select(self) -> Session:
+        names, answer = (self.helpers.names, self.helpers.answer) if self.helpers else ((), None)
+        self.session.select(self.exercise, names, answer, self.readings)
+        return self.session
+
+
+class Attempt(NamedTuple):
+    setup: Setup
+    result: ExerciseResult
+    returned: list[Any]  # a sample of the student's results
+
+
+def _is_better(retried: Attempt, best: Attempt) -> bool:
     """The higher score stands. At a tie, a plain failure shows the exercise's own mistake best."""
-    if retried.score != first.score:
-        return retried.score > first.score
-    return retried.status == "failed"
+    if retried.result.score != best.result.score or retried.result.status in _SETTLED:
+        return retried.result.score >= best.result.score
+    if retried.result.status != "failed":
+        return False
+    if best.result.status != "failed" or (retried.setup.helpers and not best.setup.helpers):
+        return True
+    # If running more of the file changes the results, these are the ones that the student saw.
+    return not best.setup.readings and retried.returned[:1] != best.returned[:1]
 
 
 class Examination:
-    def __init__(self, grader: Examiner, student: str, session: Session, explain: bool) -> None:
-        self._grader, self._student = grader, student
+    def __init__(
+        self, grader: Examiner, student: str, cells: list[Cell], session: Session, explain: bool
+    ) -> None:
+        self._grader, self._student, self._cells = grader, student, cells
         self._session, self._explain = session, explain
-        self._results: dict[str, ExerciseResult] = {}
+        self._best: dict[str, Attempt] = {}
 
     def grade(self, only: Collection[str] | None) -> dict[str, ExerciseResult]:
         for exercise in self._grader.suite.checks:
             if only is None or exercise in only:
-                self._results[exercise] = self._grade_exercise(exercise)
-        return self._results
+                self._best[exercise] = self._grade_exercise(Setup(exercise, self._session))
+        return {exercise: attempt.result for exercise, attempt in self._best.items()}
 
-    def _grade_exercise(self, exercise: str) -> ExerciseResult:
-        result = self._attempt(exercise)
-        if not self._explain or result.status in ("passed", "needs_review", "not_attempted"):
-            return result
-        helpers = self._wrong_helpers(exercise)
-        with closing(self._grader.session(self._grader.solution)) as solution:
-            help_with = self._helper(solution)
-            if helpers:
-                solution.select(exercise)
-                retried = self._attempt(exercise, helpers, help_with)
-                if not _is_better(retried, result):
-                    return result
-                result = retried
-                result.helpers = helpers
-            if result.status in ("failed", "error"):
-                self._session.select(exercise, result.helpers, help_with)
-                found = self._grader.diagnoser.diagnose(exercise, self._session)
-                result.misconception, result.diagnosis = found
-        return result
+    def _grade_exercise(self, setup: Setup) -> Attempt:
+        if off_limits := self._grader.public[setup.exercise].off_limits:
+            for name in self._ask(setup.exercise, requests.FindBorrowed(off_limits))[:1]:
+                points = self._grader.suite.points(setup.exercise)
+                return Attempt(
+                    setup, ExerciseResult("failed", 0, points, borrowing_message(name)), []
+                )
+        best = self._attempt(setup, self._explain)
+        if not self._explain or best.result.status in _SETTLED:
+            return best
+        with ExitStack() as processes:
+            best = self._best_of_retries(best, processes)
+            if held := self._held(setup.exercise, best.result):
+                return best._replace(result=held)
+            if best.result.status in ("failed", "error") and not best.result.diagnosis:
+                found = self._grader.diagnoser.diagnose(setup.exercise, best.setup.select())
+                best.result.misconception, best.result.diagnosis = found
+        return best
 
-    def _attempt(
-        self,
-        exercise: str,
-        helpers: Sequence[str] = (),
-        help_with: Callable[[HelperCall], bytes] | None = None,
-    ) -> ExerciseResult:
-        self._session.select(exercise, helpers, help_with)
-        result = mark(
-            self._grader.suite.checks[exercise],
-            lambda check, so_far: self._grader.student(
-                self._student, self._session, check, so_far, self._explain
-            ),
+    def _best_of_retries(self, first: Attempt, processes: ExitStack) -> Attempt:
+        """Under each reading that could matter, with the student's helpers and then right ones."""
+
+        def new_session(cells: list[Cell]) -> Session:
+            return processes.enter_context(closing(self._grader.session(cells)))
+
+        exercise, order = first.setup.exercise, self._grader.suite.order
+        used = (
+            []
+            if first.result.status == "not_attempted"
+            else self._ask(exercise, requests.ListUses())
         )
+        # Earlier exercises only, or two functions could earn marks by calling each other.
+        earlier = [name for name in order[: order.index(exercise)] if name in used]
+        inherited = {
+            name: reading
+            for name in earlier
+            if name in self._best and (reading := self._best[name].setup.readings.get(name))
+        }
+        others = self._ask(exercise, requests.ListReadings())
+        choices = [{}, *[inherited] * bool(inherited)]
+        choices += [inherited | {exercise: each} for each in Reading if each in others]
+        tries: list[tuple[dict[str, Reading], list[str]]] = [(each, []) for each in choices[1:]]
+        if unsound := [name for name in earlier if not self._is_sound(name)]:
+            tries += [(each, unsound) for each in choices]
+
+        best = first
+        for readings, names in tries:
+            if best.result.status in _SETTLED:
+                break
+            helpers = None
+            if names:
+                solution = new_session(self._grader.solution)
+                helpers = RightHelpers(exercise, names, solution, self._grader.shared)
+            # Top-level code may do anything to its process, so it gets one of its own.
+            session = new_session(self._cells) if readings else self._session
+            retried = self._attempt(Setup(exercise, session, readings, helpers), not readings)
+            if helpers and retried.result.status != "passed" and helpers.gave(retried.returned):
+                first.result.notes.append(helpers.note_on_handing_on)
+            elif _is_better(retried, best):
+                best, retried.result.helpers = retried, names
+        return best
+
+    def _is_sound(self, helper: str) -> bool:
+        """Rounded probabilities are right, yet numpy refuses to draw from them."""
+        best = self._best.get(helper)
+        return bool(best and best.result.status == "passed" and not is_imprecise(best.returned))
+
+    def _attempt(self, setup: Setup, explain: bool) -> Attempt:
+        result = self._marked(setup, explain)
+        returned = setup.session.returned[:]
         if self._explain and result.status in ("failed", "error"):
             with suppress(Stopped):
-                for error in self._session.request(ListSetupErrors()).values[:1]:
-                    if isinstance(error, str):
-                        result.notes.append(readable(error[:MAX_MESSAGE]))
-        result.output = self._session.output
+                errors = _texts(setup.session.request(requests.ListSetupErrors()).values)
+                result.notes += [error[:MAX_MESSAGE] for error in errors[:1]]
+        if result.status == "failed" and (rounding := rounding_in(returned)):
+            if rounding.is_free:
+                with allowing(rounding, in_weights=False):
+                    if (lenient := self._marked(setup, explain)).score > result.score:
+                        result = lenient
+            if result.status == "failed":
+                with allowing(rounding, in_weights=True):
+                    if self._marked(setup, explain=False).status == "passed":
+                        result = marking.rounded_too_coarsely(result, rounding)
+        return Attempt(setup, result, returned)
+
+    def _marked(self, setup: Setup, explain: bool) -> ExerciseResult:
+        session = setup.select()
+        result = marking.mark(
+            self._grader.suite.checks[setup.exercise],
+            lambda check, so_far: self._grader.student(
+                self._student, session, check, so_far, explain
+            ),
+        )
+        result.output = session.output
         return result
 
-    def _wrong_helpers(self, exercise: str) -> list[str]:
-        """Earlier exercises only, or two functions could earn marks by calling each other."""
-        order = self._grader.suite.order
-        wrong = [
-            name
-            for name in order[: order.index(exercise)]
-            if name not in self._results or self._results[name].status != "passed"
-        ]
-        if wrong:
-            self._session.select(exercise)
-            with suppress(Stopped):
-                used = self._session.request(ListUses()).values
-                return [name for name in wrong if name in used]
+    def _held(self, exercise: str, result: ExerciseResult) -> ExerciseResult | None:
+        """For a person to mark, if an answer is plainly there but could not be run."""
+        if result.status == "not_attempted" and (text := self._stray_answers.get(exercise)):
+            reason = "The answer is in a text cell or a comment, where it cannot be run."
+        elif result.status in ("error", "timeout"):
+            is_function = self._grader.source.exercises[exercise].is_function
+            found = self._ask(exercise, requests.ExplainDoubt(is_function, result.status))
+            if len(found) != 2:
+                return None
+            (reason, text), cause = found, re.sub(r" Look for a loop.*", "", result.message)
+            reason = f"{reason[:MAX_MESSAGE]}\n{cause}"
+        else:
+            return None
+        points, message = result.max_score, f"A person will mark this. {reason}"
+        return ExerciseResult("needs_review", 0, points, message, points, answer=text[:MAX_TEXT])
+
+    @cached_property
+    def _stray_answers(self) -> dict[str, str]:
+        return self._grader.lesson.stray_answers(self._cells)
+
+    def _ask(self, exercise: str, question: requests.Request) -> list[str]:
+        """About the text of the file. No code of the student's runs."""
+        self._session.select(exercise)
+        with suppress(Stopped):
+            return _texts(self._session.request(question).values)
         return []
 
-    def _helper(self, solution: Session) -> Callable[[HelperCall], bytes]:
-        calls = count()
 
-        def help_with(call: HelperCall) -> bytes:
-            seed = self._grader.shared.seed("helper", next(calls))
-            size = min(call.count, MAX_PREFETCH)
-            reply = solution.request(RunHelper(call.name, call.arguments, size, seed))
-            if reply.failure:
-                raise Stopped("error", f"The right {call.name} could not stand in for yours.")
-            return bytes(reply.values[0])
-
-        return help_with
+def _texts(values: list[Any]) -> list[str]:
+    return [readable(value) for value in values if isinstance(value, str)]

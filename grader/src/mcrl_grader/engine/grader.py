@@ -6,6 +6,7 @@ from contextlib import closing
 from functools import cached_property
 from typing import Self
 
+from mcrl.public import Exercise
 from mcrl.submission import Cell, Unreadable, read_cells
 from mcrl.variants import variant
 from mcrl_grader import maths
@@ -14,8 +15,11 @@ from mcrl_grader.api.statistics import BUDGET
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
 from mcrl_grader.course.layout import REFERENCE, Course
+from mcrl_grader.course.public_data import exercises_of
+from mcrl_grader.course.source import Source, read, stub_text
 from mcrl_grader.diagnosis.diagnoser import Diagnoser
 from mcrl_grader.engine.examination import Examination
+from mcrl_grader.engine.stray_answers import Lesson
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
 from mcrl_grader.records import ExerciseResult, Record, RecordStatus
@@ -78,8 +82,9 @@ class Grader:
                 self.launcher.close()
                 self.launcher = launcher_for(self.course.settings)
                 self._test_confinement()
-            with closing(self.session(read_cells(filename, data))) as session:
-                results = Examination(self, student, session, explain).grade(only)
+            cells = read_cells(filename, data, with_text=True)
+            with closing(self.session(cells)) as session:
+                results = Examination(self, student, cells, session, explain).grade(only)
         except Unreadable as error:
             return self.ungraded(student, "unreadable", str(error))
         except Exception:
@@ -115,6 +120,18 @@ class Grader:
     @cached_property
     def solution(self) -> list[Cell]:
         return read_cells(self.assignment.source.name, self.assignment.source.read_bytes())
+
+    @cached_property
+    def source(self) -> Source:
+        return read(self.assignment)
+
+    @cached_property
+    def lesson(self) -> Lesson:
+        return Lesson(self.source, stub_text(self.assignment))
+
+    @cached_property
+    def public(self) -> dict[str, Exercise]:
+        return exercises_of(self.assignment)
 
     def _test_confinement(self) -> None:
         secrets = [*self.assignment.suite_files, self.assignment.source, REFERENCE / "exact.py"]

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pytest
 
+from mcrl.precision import COARSE_CREDIT, Rounding
 from mcrl.values import printable
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.replay import Raised
@@ -58,6 +59,17 @@ def mark(
     result.status, result.message = worst.status, str(stopped or worst.message)
     result.score = min(total, round(sum(outcome.score for outcome in result.checks), 6))
     result.pending = round(sum(each.max_score for each in lost if each.status == "needs_review"), 6)
+    return result
+
+
+def rounded_too_coarsely(result: ExerciseResult, rounding: Rounding) -> ExerciseResult:
+    """The result of work that passes every check once its rounding is allowed for."""
+    for outcome in result.checks:
+        if outcome.status != "passed":
+            outcome.score = round(COARSE_CREDIT * outcome.max_score, 6)
+            outcome.advice = "Only the rounding is at fault."
+    result.score = round(sum(outcome.score for outcome in result.checks), 6)
+    result.misconception, result.diagnosis = "results rounded", rounding.advice
     return result
 
 

@@ -39,6 +39,7 @@ def kit_files(course: Course) -> dict[str, bytes]:
         "variants_key": course.settings.variants.key,
         "skip": skip,
         "extra_imports": course.settings.extra_imports,
+        "cpu_seconds": course.settings.limits.cpu_seconds,
     }
     files[f"{_PACKAGE}/{COURSE_FACTS}"] = json.dumps(facts).encode()
     files["kit/pyproject.toml"] = KIT_PROJECT.read_bytes()

@@ -13,11 +13,13 @@ from typing import IO, Any, assert_never
 import msgspec
 import numpy as np
 
+from mcrl import stand_ins
 from mcrl.envs import RecordingEnv
+from mcrl.libraries import WALLS
 from mcrl.public import load_pack, observe_all
 from mcrl.submission import BrokenDefinition, Cell, NotAttempted, Program
 from mcrl.values import plain, printable
-from mcrl_grader.sandbox import helpers, requests, stand_ins
+from mcrl_grader.sandbox import helpers, requests
 from mcrl_grader.sandbox.generator import QuickGenerator
 from mcrl_grader.sandbox.protocol import (
     LENGTH,
@@ -32,9 +34,9 @@ from mcrl_grader.sandbox.protocol import (
 )
 
 _USUAL_IMPORTS = ("collections", "copy", "dataclasses", "fractions", "statistics", "numpy.ma")
+_USUAL_DISPLAYS = ("matplotlib.pyplot", "IPython.display", "tqdm.auto", "tqdm.notebook")
 _RECURSION_LIMIT = 10_000  # a recursive return on a long episode is right work
 _REHEARSAL = "import numpy as np\nT = []\nT.append(1)\ndef f(x: int): return T\n%time f(1)"
-_WALLS = "Graded code cannot start a thread or a process, read a file or use the network."
 _USUAL_SCALARS = {np.int64: int, np.float64: float, np.bool_: bool}
 
 
@@ -53,8 +55,8 @@ class Unsendable(Exception):
 
 def warm_up() -> None:
     """Load what nearly every submission needs, so that no child pays for it."""
-    stand_ins.install()
-    for name in _USUAL_IMPORTS:
+    stand_ins.replace_displays()
+    for name in (*_USUAL_IMPORTS, *_USUAL_DISPLAYS):
         import_module(name)
     QuickGenerator(0).choice(2)
     np.median([np.std([0.0])])
@@ -108,6 +110,17 @@ class Child:
             case requests.ListUses():
                 for name in sorted(self._program.uses(self._name)):
                     self._return(name)
+            case requests.ListReadings():
+                self._reply.values += self._program.other_readings(self._name)
+            case requests.FindBorrowed(off_limits):
+                if borrowed := self._program.form(self._name).borrowed(off_limits):
+                    self._return(borrowed)
+            case requests.ExplainDoubt(is_function, status):
+                form = self._program.form(self._name)
+                if doubt := form.doubt(
+                    should_be_function=is_function, timed_out=status == "timeout"
+                ):
+                    self._reply.values += [doubt, form.text]
             case requests.ListSetupErrors():
                 for error in self._program.setup_errors(self._name):
                     self._return(error)
@@ -117,12 +130,14 @@ class Child:
             case requests.RunHelper(name, arguments, count, seed):
                 if name not in self._loaded:
                     self._loaded[name] = self._program.load(name)
-                self._return(helpers.answer(self._loaded[name], arguments, count, seed))
+                for part in helpers.answer(self._loaded[name], arguments, count, seed):
+                    self._return(part)
             case _:
                 assert_never(request)
 
     def _select(self, request: requests.Select) -> None:
         self._name, self._helpers = request.exercise, request.right_helpers
+        self._program.readings = dict(request.readings)
         self._output.room = request.output_room
         self._loaded.clear()
         # What one exercise did to these must not cost the next.
@@ -189,7 +204,7 @@ class Child:
             return Failure("memory", "")
         message = str(error) if isinstance(error, Unsendable) else self._program.describe(error)
         if isinstance(error, PermissionError) or "can't start new thread" in message:
-            message += f"\n{_WALLS}"
+            message += f"\n{WALLS}"
         return Failure("raised", printable(message))
 
     def _ask(self, call: HelperCall) -> bytes:

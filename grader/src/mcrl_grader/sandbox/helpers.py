@@ -56,8 +56,13 @@ def proxy(name: str, ask: Callable[[HelperCall], bytes]) -> Callable[..., Any]:
     return helper
 
 
-def answer(function: Callable[..., Any], arguments: bytes, count: int, seed: int) -> bytes:
-    """Run the right helper. An error goes back as its type alone, which shows no source."""
+def answer(
+    function: Callable[..., Any], arguments: bytes, count: int, seed: int
+) -> tuple[bytes, list[Any]]:
+    """The right helper's results, pickled for the proxy and as they are for the grader.
+
+    An error goes back as its type alone, which shows no source.
+    """
     try:
         rng = QuickGenerator(seed)
         trace: list[Any] = []
@@ -72,9 +77,10 @@ def answer(function: Callable[..., Any], arguments: bytes, count: int, seed: int
                 named[keyword] = value
             else:
                 positional.append(value)
-        return pickle.dumps([(plain(function(*positional, **named)), trace) for _ in range(count)])
+        results = [plain(function(*positional, **named)) for _ in range(count)]
+        return pickle.dumps([(result, trace) for result in results]), results
     except Exception as error:
-        return pickle.dumps(type(error).__name__)
+        return pickle.dumps(type(error).__name__), []
 
 
 def _describe(value: Any) -> tuple[str, Any]:

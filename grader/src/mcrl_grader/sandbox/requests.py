@@ -1,9 +1,9 @@
 """What the trusted process can ask of a student's process."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from mcrl.submission import Cell
+from mcrl.submission import Cell, Reading
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class Select:
     exercise: str
     right_helpers: Sequence[str]
     output_room: int  # how many printed characters to keep
+    readings: Mapping[str, Reading]  # of the exercises that are not loaded in the usual way
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,26 @@ class ListUses:
 
 
 @dataclass(frozen=True)
+class ListReadings:
+    """The other ways to read the file that could change what the exercise does."""
+
+
+@dataclass(frozen=True)
+class FindBorrowed:
+    """The first of these names of the kit's that the exercise uses, if any."""
+
+    off_limits: Sequence[str]
+
+
+@dataclass(frozen=True)
+class ExplainDoubt:
+    """Why a person should look at an exercise that ended so, and its text; or nothing."""
+
+    is_function: bool
+    status: str
+
+
+@dataclass(frozen=True)
 class ListSetupErrors:
     """The top-level statements that failed while the exercise was loaded."""
 
@@ -71,4 +92,17 @@ class RunHelper:
     seed: int
 
 
-Request = Open | Select | Reseed | Read | Call | ListUses | ListSetupErrors | Observe | RunHelper
+Request = (
+    Open
+    | Select
+    | Reseed
+    | Read
+    | Call
+    | ListUses
+    | ListReadings
+    | FindBorrowed
+    | ExplainDoubt
+    | ListSetupErrors
+    | Observe
+    | RunHelper
+)

@@ -15,7 +15,8 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from mcrl_grader.sandbox import child, stand_ins
+from mcrl import stand_ins
+from mcrl_grader.sandbox import child
 from mcrl_grader.sandbox.readable import OtherPackages, libraries, packages
 from mcrl_grader.sandbox.signals import prepare_signals
 

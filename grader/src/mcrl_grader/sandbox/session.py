@@ -7,12 +7,12 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable, Sequence
-from typing import NoReturn
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NoReturn
 
 import psutil
 
-from mcrl.submission import Cell
+from mcrl.submission import Cell, Reading
 from mcrl.values import printable
 from mcrl_grader.course.settings import Limits
 from mcrl_grader.records import Status
@@ -26,10 +26,11 @@ from mcrl_grader.sandbox.protocol import (
     Reply,
     frame,
 )
-from mcrl_grader.sandbox.requests import Open, Request, Reseed, Select
+from mcrl_grader.sandbox.requests import Call, Open, Request, Reseed, Select
 from mcrl_grader.sandbox.signals import is_own_crash
 
 MAX_MESSAGE = 2000
+_MOST_RETURNED = 400
 _TICK = 0.1
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]+")
 
@@ -55,22 +56,26 @@ class Session:
     ) -> None:
         self._launcher, self._limits = launcher, limits
         self._opening = Open(cells, exercises)
-        self._selection = Select("", (), 0)
+        self._selection = Select("", (), 0, {})
         self._queued: list[Request] = []
         self._process: psutil.Process | None = None
         self._help: Callable[[HelperCall], bytes] | None = None
         self._cpu_at_start = self._cpu_at_tick = self._asleep = self._next_tick = 0.0
         self.output = ""
+        self.returned: list[Any] = []  # a sample of what the selected function has returned
 
     def select(
         self,
         exercise: str,
         right_helpers: Sequence[str] = (),
         help_with: Callable[[HelperCall], bytes] | None = None,
+        readings: Mapping[str, Reading] | None = None,
     ) -> None:
         """Turn to an exercise, with a fresh namespace and fresh limits."""
-        self._selection = Select(exercise, right_helpers, self._limits.output_kb * 1024)
-        self._help, self.output = help_with, ""
+        self._selection = Select(
+            exercise, right_helpers, self._limits.output_kb * 1024, readings or {}
+        )
+        self._help, self.output, self.returned = help_with, "", []
         self._queued = [self._selection]
         if self._process:
             self._start_clocks()
@@ -98,6 +103,8 @@ class Session:
                 # The process would take the next exercise's request for the helper's answer.
                 self._stop(stop.status, str(stop))
             self._send(answer)
+        if isinstance(request, Call) and len(self.returned) < _MOST_RETURNED:
+            self.returned += reply.values[: _MOST_RETURNED // 8]
         room = self._limits.output_kb * 1024 - len(self.output)
         self.output += readable(reply.output[:room])[:room]
         if failure := reply.failure:

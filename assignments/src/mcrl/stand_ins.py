@@ -5,14 +5,11 @@ import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from importlib import import_module
 from importlib.machinery import ModuleSpec
 from opcode import opmap
 from operator import length_hint
 from types import ModuleType
 from typing import Any
-
-import numpy as np
 
 from mcrl.libraries import DISPLAY_IMPORTS
 
@@ -102,10 +99,8 @@ def _progress_range(*limits: int, **_: Any) -> ProgressBar:
     return ProgressBar(range(*limits))
 
 
-def install() -> None:
+def replace_displays() -> None:
     sys.meta_path.insert(0, DisplayModules())
-    for name in ("matplotlib.pyplot", "IPython.display", "tqdm.auto", "tqdm.notebook"):
-        import_module(name)
 
 
 def discard_writes(nowhere: int) -> None:
@@ -120,5 +115,10 @@ def discard_writes(nowhere: int) -> None:
     for module in (builtins, io):
         vars(module)["open"] = open_or_discard
     vars(os)["mkdir"] = Inert()
-    # These go back to the file that they wrote.
-    vars(np).update(dict.fromkeys(("savetxt", "savez", "savez_compressed"), Inert()))
+    discard_saved_arrays()
+
+
+def discard_saved_arrays() -> None:
+    """numpy goes back to the file that it wrote. It is slow to import, so this does not."""
+    if numpy := sys.modules.get("numpy"):
+        vars(numpy).update(dict.fromkeys(("savetxt", "savez", "savez_compressed"), Inert()))
