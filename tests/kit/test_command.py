@@ -170,6 +170,60 @@ def test_a_table_that_failed_to_fill_is_pointed_out(mcrl):
     assert "`ONE` failed: IndexError" in mcrl("check", "sums.py", text=f"{SOURCE}\n{code}")[1]
 
 
+@pytest.mark.parametrize(
+    ("code", "said"),
+    [
+        (
+            "def total(numbers):\n if not numbers[:99]: import pandas\n return sum(numbers)",
+            "'pandas'",
+        ),
+        ('def total(numbers):\n print(f"{"n"}")\n return sum(numbers)', "may run Python 3.11"),
+        ("import math\ndef total(x): return sum(x) if x else math.sumprod()", "`math.sumprod`"),
+        (
+            "def total(numbers): return sum(numbers) + 0 * len(open('README.md').read())",
+            "read a file",
+        ),
+        ("def total(numbers): return sum(numbers) + 0 * sum(range(10**6))", "make it faster"),
+        ("triangle = 'n' * bool(sum(range(10**7)))", "paste the result"),
+    ],
+)
+def test_what_would_cost_marks_for_form_is_caught(mcrl, tmp_path, code, said):
+    (tmp_path / "release/kit/src/mcrl/course.json").write_text('{"cpu_seconds": 0.1}')
+    status, output = mcrl("ready", "sums.py", text=f"{SOURCE}\n{code}")
+    assert status == 1
+    assert said in " ".join((output + mcrl("check", "sums.py")[1]).split())
+
+
+def test_rounding_is_caught_though_the_examples_are_round(mcrl, tmp_path):
+    (tmp_path / "work").mkdir()
+    code = "def discounted_returns(r, g):\n"
+    code += " return [round(sum(x * g**k for k, x in enumerate(r[t:])), 4) for t in range(len(r))]"
+    check = ("check", str(tmp_path / "work/prediction.py"), "discounted_returns")
+    assert "rounded to 4 decimal places" in mcrl(*check, text=code)[1]
+    assert mcrl(*check, text=code.replace(", 4)", ", 6)"))[0] == 0
+
+
+def test_the_kit_reads_a_file_the_plain_way_too_and_writes_nothing(mcrl, tmp_path):
+    code = "ONE = []\nlist.append(ONE, 1)\ndef total(numbers): return sum(numbers) * ONE[0]\n"
+    code += "open('README.md', 'w').write(str(ONE))\nimport os\nos.remove('start.py')\nONE = None"
+    assert mcrl("check", "sums.py", text=f"{SOURCE}\n{code}")[0] == 0
+    assert "mcrl check" in (tmp_path / "release/README.md").read_text()
+    assert (tmp_path / "release/start.py").exists()
+
+
+def test_ready_claims_no_pass_for_a_formula(mcrl):
+    status, output = mcrl("ready", "sums.py", text=edited("n * (n + 1) / 2", "7"))
+    assert status == 0
+    assert "2 of 3 pass" in output
+
+
+def test_ready_on_an_empty_script_points_to_the_finished_notebook(mcrl, tmp_path):
+    assert "beside it" not in mcrl("ready", "sums.py")[1]
+    book = {"cells": [{"cell_type": "code", "source": SOURCE}]}
+    (tmp_path / "release/sums.ipynb").write_text(json.dumps(book))
+    assert "sums.ipynb, beside it, has more answers" in mcrl("ready", "sums.py")[1]
+
+
 def test_a_console_without_greek_gets_words(tmp_path):
     file = release_toy(tmp_path) / "sums.py"
     file.write_text(edited("running +=", "running ="), encoding="utf-8")

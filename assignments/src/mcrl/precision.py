@@ -67,13 +67,15 @@ def allowing(rounding: Rounding, *, in_weights: bool) -> Iterator[None]:
         _allowed.reset(token)
 
 
-def rounding_in(results: object) -> Rounding | None:
-    """The coarsest rounding that leaves all the numbers in these plain values as they are.
+def roundings_in(results: object) -> list[Rounding]:
+    """The fewest places, and the fewest digits, that hold all the numbers in these plain values.
 
-    >>> rounding_in([{"A": 0.333}, {"A": 12.667}])
-    Rounding(count=3, significant=False)
-    >>> rounding_in([1 / 3]), rounding_in([1.0, -1.0])
-    (None, None)
+    The one that explains them better comes first.
+
+    >>> [str(each) for each in roundings_in([{"A": 0.333}, {"A": 12.667}])]
+    ['3 decimal places', '5 significant digits']
+    >>> roundings_in([1 / 3]), roundings_in([1.0, -1.0])
+    ([], [])
     """
     possible = [Rounding(places) for places in range(1, _MOST_PLACES + 1)]
     possible += [Rounding(digits, significant=True) for digits in range(2, _MOST_DIGITS + 1)]
@@ -82,14 +84,15 @@ def rounding_in(results: object) -> Rounding | None:
         if number % 1 and number not in seen:
             seen.add(number)
             if not (possible := [each for each in possible if each.leaves(number)]):
-                return None
-    return max(possible, key=lambda each: _coarseness(each, seen)) if seen else None
+                return []
+    fewest = {each.significant: each for each in reversed(possible if seen else [])}
+    return sorted(fewest.values(), key=lambda each: (-_coarseness(each, seen), each.significant))
 
 
 def is_imprecise(results: object) -> bool:
     """Whether the numbers are single precision or rounded, in a way that costs no marks."""
-    if rounding := rounding_in(results):
-        return rounding.is_free
+    if roundings := roundings_in(results):
+        return roundings[0].is_free
     fractions = [number for number in numbers_in(results) if number % 1]
     return bool(fractions) and all(_single(number) == number for number in fractions)
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from types import CodeType, FunctionType
 from typing import Any
 
-from mcrl.precision import Rounding, rounding_in
+from mcrl.precision import Rounding, roundings_in
 from mcrl.public import Exercise
 from mcrl.values import plain
 
@@ -32,7 +32,7 @@ def costly_rounding(exercise: Exercise, load: Callable[[], Any]) -> Rounding | N
     for probe in exercise.probes:
         with suppress(_Seen, Exception):
             probe.observe(on_other_numbers)
-    rounding = rounding_in(results)
+    rounding = next(iter(roundings_in(results)), None)
     return rounding if rounding and (exercise.gives_weights or not rounding.is_free) else None
 
 

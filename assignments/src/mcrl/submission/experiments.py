@@ -56,6 +56,8 @@ def _may_run(node: ast.stmt) -> bool:
             return False
         case ast.Expr(ast.Call(ast.Attribute(ast.Name("mcrl"), name))):
             return name not in _CHECKS
+        case ast.FunctionDef("_install_kit"):
+            return False
     return True
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
-from mcrl.precision import allowing, is_imprecise, rounding_in
+from mcrl.precision import allowing, is_imprecise, roundings_in
 from mcrl.public import Exercise
 from mcrl.submission import Cell, Reading
 from mcrl.submission.form import MAX_TEXT, borrowing_message
@@ -174,16 +174,23 @@ class Examination:
             with suppress(Stopped):
                 errors = _texts(setup.session.request(requests.ListSetupErrors()).values)
                 result.notes += [error[:MAX_MESSAGE] for error in errors[:1]]
-        if result.status == "failed" and (rounding := rounding_in(returned)):
+        if result.status == "failed":
+            result = self._allowing_for_rounding(setup, result, returned, explain)
+        return Attempt(setup, result, returned)
+
+    def _allowing_for_rounding(
+        self, setup: Setup, result: ExerciseResult, returned: list[Any], explain: bool
+    ) -> ExerciseResult:
+        for rounding in roundings_in(returned):
             if rounding.is_free:
                 with allowing(rounding, in_weights=False):
-                    if (lenient := self._marked(setup, explain)).score > result.score:
-                        result = lenient
-            if result.status == "failed":
-                with allowing(rounding, in_weights=True):
-                    if self._marked(setup, explain=False).status == "passed":
-                        result = marking.rounded_too_coarsely(result, rounding)
-        return Attempt(setup, result, returned)
+                    result = max(result, self._marked(setup, explain), key=lambda each: each.score)
+                if result.status == "passed":
+                    break
+            with allowing(rounding, in_weights=True):
+                if self._marked(setup, explain=False).status == "passed":
+                    return marking.rounded_too_coarsely(result, rounding)
+        return result
 
     def _marked(self, setup: Setup, explain: bool) -> ExerciseResult:
         session = setup.select()

@@ -14,6 +14,7 @@ from mcrl_grader.api.checks import Check
 from mcrl_grader.api.statistics import BUDGET
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
+from mcrl_grader.course.frame import CLOSING
 from mcrl_grader.course.layout import REFERENCE, Course
 from mcrl_grader.course.public_data import exercises_of
 from mcrl_grader.course.source import Source, read, stub_text
@@ -127,7 +128,7 @@ class Grader:
 
     @cached_property
     def lesson(self) -> Lesson:
-        return Lesson(self.source, stub_text(self.assignment))
+        return Lesson(self.source, f"{stub_text(self.assignment)}\n{CLOSING}")
 
     @cached_property
     def public(self) -> dict[str, Exercise]:

@@ -14,7 +14,7 @@ from mcrl_grader.course.source import Source
 _OUR_SHARE = 0.5  # of a paragraph's phrases, above which it is the lesson's, perhaps reworded
 _NO_ANSWER = re.compile(
     r"(?i)\W*(?:$|%%|In\[|todo\b|your (?:code|answer) here|(?:begin|end) solution|noqa|type:"
-    r"|commented out ipython|set this to true|`\w+` is not set in this course)|^[%!]\w"
+    r"|commented out ipython|set this to true|`\w+` is not set in this course)|[%!]\w|#+ "
 )
 _DEFINITION = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w+) *(?::[^=\n]*+)?=|(?=@|if ))")
 _CODE = re.compile(r"(?m)^\W*(?:def +\w+ *\(|return\b)")
@@ -61,7 +61,7 @@ class Lesson:
         return {
             name: printable(text[:MAX_TEXT])
             for name, text in answers.items()
-            if not self._exercises[name].is_function or _CODE.search(text)
+            if (_CODE.search(text) if self._exercises[name].is_function else _is_complete(text))
         }
 
     def _is_known(self, line: str) -> bool:
@@ -71,9 +71,14 @@ class Lesson:
     def _reworded_task(self, text: str) -> str | None:
         phrases = _phrases(text)
         known = [self._phrases[phrase] for phrase in phrases if phrase in self._phrases]
-        if len(known) <= _OUR_SHARE * len(phrases) or "**" not in text and len(phrases) < 8:
+        if len(known) <= _OUR_SHARE * len(phrases) or ("**" not in text and len(phrases) < 8):
             return None
         return Counter(task for tasks in known for task in tasks).most_common(1)[0][0]
+
+
+def _is_complete(text: str) -> bool:
+    """Unlike "My answer:", which only announces something."""
+    return not text.rstrip(" *").endswith(":") or "\n" in text
 
 
 def _in_order(cell: Cell) -> Iterator[tuple[str, str]]:
