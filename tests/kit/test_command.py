@@ -180,11 +180,11 @@ def test_a_table_that_failed_to_fill_is_pointed_out(mcrl):
         ('def total(numbers):\n print(f"{"n"}")\n return sum(numbers)', "may run Python 3.11"),
         ("import math\ndef total(x): return sum(x) if x else math.sumprod()", "`math.sumprod`"),
         (
-            "def total(numbers): return sum(numbers) + 0 * len(open('README.md').read())",
+            "def total(numbers): return sum(numbers) + 0 * len(open('sums.ipynb').read())",
             "read a file",
         ),
-        ("def total(numbers): return sum(numbers) + 0 * sum(range(10**6))", "make it faster"),
-        ("triangle = 'n' * bool(sum(range(10**7)))", "paste the result"),
+        ("def total(numbers): return sum(numbers) + 0 * sum(range(3 * 10**5))", "make it faster"),
+        ("triangle = 'n' * bool(sum(range(3 * 10**6)))", "paste the result"),
     ],
 )
 def test_what_would_cost_marks_for_form_is_caught(mcrl, tmp_path, code, said):
@@ -205,10 +205,11 @@ def test_rounding_is_caught_though_the_examples_are_round(mcrl, tmp_path):
 
 def test_the_kit_reads_a_file_the_plain_way_too_and_writes_nothing(mcrl, tmp_path):
     code = "ONE = []\nlist.append(ONE, 1)\ndef total(numbers): return sum(numbers) * ONE[0]\n"
-    code += "open('README.md', 'w').write(str(ONE))\nimport os\nos.remove('start.py')\nONE = None"
+    code += (
+        "open('sums.ipynb', 'w').write(str(ONE))\nimport os\nos.remove('sums.ipynb')\nONE = None"
+    )
     assert mcrl("check", "sums.py", text=f"{SOURCE}\n{code}")[0] == 0
-    assert "mcrl check" in (tmp_path / "release/README.md").read_text()
-    assert (tmp_path / "release/start.py").exists()
+    assert "nbformat" in (tmp_path / "release/sums.ipynb").read_text()
 
 
 def test_ready_claims_no_pass_for_a_formula(mcrl):

@@ -60,7 +60,7 @@ PLAINLY_SEVEN = {
     "constant reused": "T = [7]" + FIRST + "T = [1000]",
     "constant changed": "T = [7]" + FIRST + "T.insert(0, 1000)",
     "import reused": "from math import isqrt\ndef f(): return isqrt(49)\nisqrt = []",
-    "helper reused": "def run(): return 7\ndef f(): return run()\ndef run(n): pass",
+    "helper reused": "def run(): return 7\ndef f(): return run()\ndef run(n): return n",
     "helper below": "N = 7\ndef f(): return h()\nN = 1\ndef h(): return N",
     "defined by exec": "exec('def f(): return 7')",
     "endless experiment": "T = []" + FIRST + "while True:\n g = f\nlist.append(T, 7)",

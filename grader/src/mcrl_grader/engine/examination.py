@@ -25,6 +25,7 @@ from mcrl_grader.sandbox import requests
 from mcrl_grader.sandbox.session import MAX_MESSAGE, Session, Stopped, readable
 
 _SETTLED = ("passed", "needs_review")
+_MOST_PLAIN_TIMEOUTS = 2  # or one endless loop would be waited for under every reading
 
 
 class Examiner(Protocol):
@@ -111,7 +112,9 @@ class Examination:
         if not self._explain or best.result.status in _SETTLED:
             return best
         with ExitStack() as processes:
-            best = self._best_of_retries(best, processes)
+            # A value that takes too long to compute goes to a person, so once is enough.
+            if best.result.status != "timeout" or self._is_function(setup.exercise):
+                best = self._best_of_retries(best, processes)
             if held := self._held(setup.exercise, best.result):
                 return best._replace(result=held)
             if best.result.status in ("failed", "error") and not best.result.diagnosis:
@@ -145,10 +148,12 @@ class Examination:
         if unsound := [name for name in earlier if not self._is_sound(name)]:
             tries += [(each, unsound) for each in choices]
 
-        best = first
+        best, timeouts = first, 0
         for readings, names in tries:
             if best.result.status in _SETTLED:
                 break
+            if readings and timeouts == _MOST_PLAIN_TIMEOUTS:
+                continue
             helpers = None
             if names:
                 solution = new_session(self._grader.solution)
@@ -156,6 +161,7 @@ class Examination:
             # Top-level code may do anything to its process, so it gets one of its own.
             session = new_session(self._cells) if readings else self._session
             retried = self._attempt(Setup(exercise, session, readings, helpers), not readings)
+            timeouts += bool(readings) and retried.result.status == "timeout"
             if helpers and retried.result.status != "passed" and helpers.gave(retried.returned):
                 first.result.notes.append(helpers.note_on_handing_on)
             elif _is_better(retried, best):
@@ -208,8 +214,8 @@ class Examination:
         if result.status == "not_attempted" and (text := self._stray_answers.get(exercise)):
             reason = "The answer is in a text cell or a comment, where it cannot be run."
         elif result.status in ("error", "timeout"):
-            is_function = self._grader.source.exercises[exercise].is_function
-            found = self._ask(exercise, requests.ExplainDoubt(is_function, result.status))
+            question = requests.ExplainDoubt(self._is_function(exercise), result.status)
+            found = self._ask(exercise, question)
             if len(found) != 2:
                 return None
             (reason, text), cause = found, re.sub(r" Look for a loop.*", "", result.message)
@@ -218,6 +224,9 @@ class Examination:
             return None
         points, message = result.max_score, f"A person will mark this. {reason}"
         return ExerciseResult("needs_review", 0, points, message, points, answer=text[:MAX_TEXT])
+
+    def _is_function(self, exercise: str) -> bool:
+        return self._grader.source.exercises[exercise].is_function
 
     @cached_property
     def _stray_answers(self) -> dict[str, str]:

@@ -71,7 +71,8 @@ class Lesson:
     def _reworded_task(self, text: str) -> str | None:
         phrases = _phrases(text)
         known = [self._phrases[phrase] for phrase in phrases if phrase in self._phrases]
-        if len(known) <= _OUR_SHARE * len(phrases) or ("**" not in text and len(phrases) < 8):
+        is_ours = len(known) > _OUR_SHARE * len(phrases) >= 4 or len(known) == len(phrases) >= 3
+        if not is_ours:
             return None
         return Counter(task for tasks in known for task in tasks).most_common(1)[0][0]
 
