@@ -1,14 +1,13 @@
 """One submission's exercises: each is marked, tried again where that is fair, and diagnosed."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple, Protocol
 
 from mcrl.precision import allowing, is_imprecise, roundings_in
-from mcrl.public import Exercise
 from mcrl.submission import Cell, Reading
 from mcrl.submission.form import MAX_TEXT, borrowing_message
 from mcrl_grader.api.checks import Check
@@ -45,7 +44,7 @@ class Examiner(Protocol):
     def lesson(self) -> Lesson: ...
 
     @property
-    def public(self) -> Mapping[str, Exercise]: ...
+    def off_limits(self) -> Mapping[str, Sequence[str]]: ...
 
     def session(self, cells: list[Cell]) -> Session: ...
 
@@ -102,7 +101,7 @@ class Examination:
         return {exercise: attempt.result for exercise, attempt in self._best.items()}
 
     def _grade_exercise(self, setup: Setup) -> Attempt:
-        if off_limits := self._grader.public[setup.exercise].off_limits:
+        if off_limits := self._grader.off_limits.get(setup.exercise):
             for name in self._ask(setup.exercise, requests.FindBorrowed(off_limits))[:1]:
                 points = self._grader.suite.points(setup.exercise)
                 return Attempt(

@@ -1,12 +1,12 @@
 """Grading submissions to one assignment, one at a time."""
 
 import traceback
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from functools import cached_property
 from typing import Self
 
-from mcrl.public import Exercise
+from mcrl.public import load_pack
 from mcrl.submission import Cell, Unreadable, read_cells
 from mcrl.variants import variant
 from mcrl_grader import maths
@@ -16,7 +16,6 @@ from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
 from mcrl_grader.course.frame import CLOSING
 from mcrl_grader.course.layout import REFERENCE, Course
-from mcrl_grader.course.public_data import exercises_of
 from mcrl_grader.course.source import Source, read, stub_text
 from mcrl_grader.diagnosis.diagnoser import Diagnoser
 from mcrl_grader.engine.examination import Examination
@@ -131,8 +130,9 @@ class Grader:
         return Lesson(self.source, f"{stub_text(self.assignment)}\n{CLOSING}")
 
     @cached_property
-    def public(self) -> dict[str, Exercise]:
-        return exercises_of(self.assignment)
+    def off_limits(self) -> dict[str, Sequence[str]]:
+        """By exercise, the names in the kit that would do its work."""
+        return {name: each.off_limits for name, each in load_pack(self.assignment.public).items()}
 
     def _test_confinement(self) -> None:
         secrets = [*self.assignment.suite_files, self.assignment.source, REFERENCE / "exact.py"]
