@@ -18,7 +18,9 @@ _REWRITE = f"The grader may run Python {OLDEST_PYTHON}, so write it another way.
 
 
 class SavedWork:
-    def __init__(self, program: Program, allowed_imports: Collection[str], cpu_seconds: float) -> None:
+    def __init__(
+        self, program: Program, allowed_imports: Collection[str], cpu_seconds: float
+    ) -> None:
         self._program, self._allowed, self._limit = program, allowed_imports, cpu_seconds
 
     def examine(self, exercise: Exercise, bare: Result, judge: Callable[[], Result]) -> Result:
