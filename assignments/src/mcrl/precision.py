@@ -14,18 +14,18 @@ _MOST_PLACES, _MOST_DIGITS = 12, 5
 
 
 class Rounding(NamedTuple):
-    """Results are cut to `count` decimal places or, if `significant`, significant digits."""
+    """Results are cut to `kept` decimal places or, if `significant`, significant digits."""
 
-    count: int
+    kept: int
     significant: bool = False
 
     def __str__(self) -> str:
         unit = "significant digit" if self.significant else "decimal place"
-        return f"{self.count} {unit}{'s' * (self.count > 1)}"
+        return f"{self.kept} {unit}{'s' * (self.kept > 1)}"
 
     @property
     def is_free(self) -> bool:
-        return not self.significant and self.count >= FREE_PLACES
+        return not self.significant and self.kept >= FREE_PLACES
 
     @property
     def advice(self) -> str:
@@ -37,11 +37,11 @@ class Rounding(NamedTuple):
 
     def error(self, size: float) -> float:
         """Half a unit in the last place, and more where a running total may be rounded too."""
-        unit = size * 10.0 ** (1 - self.count) if self.significant else 10.0**-self.count
-        return unit * self.count**2 / 2
+        unit = size * 10.0 ** (1 - self.kept) if self.significant else 10.0**-self.kept
+        return unit * self.kept**2 / 2
 
     def leaves(self, number: float) -> bool:
-        rounded = float(f"{number:.{self.count}{'g' if self.significant else 'f'}}")
+        rounded = float(f"{number:.{self.kept}{'g' if self.significant else 'f'}}")
         return number in (rounded, _single(rounded))
 
 
@@ -104,8 +104,8 @@ def _single(number: float) -> float:
 def _coarseness(rounding: Rounding, numbers: set[float]) -> float:
     """The exponent of the last place that is kept, added up over the numbers."""
     if not rounding.significant:
-        return -rounding.count * len(numbers)
-    return sum(math.floor(math.log10(abs(number))) + 1 - rounding.count for number in numbers)
+        return -rounding.kept * len(numbers)
+    return sum(math.floor(math.log10(abs(number))) + 1 - rounding.kept for number in numbers)
 
 
 def numbers_in(value: object) -> Iterator[float]:

@@ -40,7 +40,8 @@ def _may_round(function: object) -> bool:
     """Results can be round by chance, so the code that it reaches must speak of rounding too."""
     if not isinstance(function := getattr(function, "__wrapped__", function), FunctionType):
         return False
-    pending, seen = [function.__code__], set()
+    pending = [function.__code__]
+    seen: set[str] = set()
     for code in pending:
         words = {*code.co_names, *(each for each in code.co_consts if isinstance(each, str))}
         if any(map(_ROUNDS.match, words)):

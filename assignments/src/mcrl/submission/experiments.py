@@ -37,7 +37,8 @@ def without_experiments(
     ours = {node for node in switched if not _is_an_answer(node, exercises)}
     ours |= set(_leading_to_figures(pieces, plotting, exercises))
     taken = {name for node in nodes if node not in ours for name in _bound(node)}
-    costly, dropped = {*plotting, *exercises}, set()
+    costly = {*plotting, *exercises}
+    dropped: set[ast.stmt] = set()
     for node in filter(ours.__contains__, nodes):
         if isinstance(node, syntax.IMPORTS):
             node.names = [each for each in node.names if (each.asname or each.name) not in taken]

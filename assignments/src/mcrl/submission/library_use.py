@@ -31,7 +31,7 @@ def _full_name(node: ast.AST, aliases: dict[str, str]) -> str | None:
         case ast.Name(name):
             return aliases.get(name)
         case ast.Attribute(owner, name) | ast.Call(
-            ast.Name("getattr"), [owner, ast.Constant(name)]
+            ast.Name("getattr"), [owner, ast.Constant(str(name))]
         ):
             return (full := _full_name(owner, aliases)) and f"{full}.{name}"
         case ast.Call(ast.Name(called) | ast.Attribute(attr=called), [ast.Constant(str(name)), *_]):

@@ -74,5 +74,7 @@ def examples_of(checks: Sequence[Check], more: Sequence[Example] = ()) -> dict[b
 def _example(case: Case, reference: Any) -> Example:
     expected = reference and reference(*case.values())
     if isinstance(expected, Expected):
-        return Example(case, scale=expected.scale, blank=expected.blank)
+        return Example(
+            case, scale=1.0 if expected.scale is None else expected.scale, blank=expected.blank
+        )
     return Example(case)

@@ -66,7 +66,7 @@ class Lesson:
 
 def _pieces(cells: Sequence[Cell]) -> Iterator[str]:
     """A notebook's cells, or a script cut at its cell markers or else at its functions."""
-    for label, text in cells:
+    for label, text, _ in cells:
         pattern = _MARKED_CELL if _MARKED_CELL.search(text) else _FUNCTION
         for piece in [text] if label else pattern.split(text):
             if any(line.strip()[:1] not in "#" for line in piece.split("\n")):

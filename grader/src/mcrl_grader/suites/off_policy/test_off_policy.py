@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from math import isinf
 
 import numpy as np
@@ -13,7 +12,6 @@ from mcrl_grader.api import (
     Case,
     Derived,
     Draw,
-    Expected,
     Number,
     Real,
     Student,
@@ -37,16 +35,6 @@ LONG_EPISODE, LONG_LOG = 520, 1030
 EPISODES, LAST_STEPS, LOW_Q0 = 300, 4, -100.0
 
 
-def roughly(reference: Callable[..., Expected]) -> Callable[..., Expected]:
-    """To five digits, for the checks of method: a slip in precision then costs only the others."""
-
-    def rough(*arguments: object) -> Expected:
-        expected = reference(*arguments)
-        return replace(expected, scale=expected.scale * 1e4)
-
-    return rough
-
-
 def with_future(generate: Callable[[Draw], Case]) -> Callable[[Draw], Case]:
     """γ = 0 has its own check, so that a slip there costs no other."""
 
@@ -58,7 +46,6 @@ def with_future(generate: Callable[[Draw], Case]) -> Callable[[Draw], Case]:
 
 
 per_decision = cases.to_rounding(estimators.per_decision_is)
-rough_v, rough_q = roughly(per_decision), roughly(tails.reference)
 
 
 @check("per_decision_is", points=1, supporting=True)
@@ -67,7 +54,7 @@ def test_on_policy(student: Student) -> None:
 
     Every ratio is 1 here, so look at the discounting and at which visit you use.
     """
-    student.replay(with_future(cases.on_policy), rough_v, cases=8, longest=12)
+    student.replay(with_future(cases.on_policy), per_decision, cases=8, longest=12)
 
 
 @check("per_decision_is", points=2)
@@ -76,7 +63,7 @@ def test_one_episode(student: Student) -> None:
 
     Write out which ratios multiply each reward of a two-step episode.
     """
-    student.replay(with_future(cases.single), rough_v, cases=16, longest=12)
+    student.replay(with_future(cases.single), per_decision, cases=16, longest=12)
 
 
 @check("per_decision_is", points=2)
@@ -85,7 +72,7 @@ def test_several_episodes(student: Student) -> None:
 
     Divide by the number of those episodes, whatever their weights.
     """
-    student.replay(with_future(cases.soft), rough_v, cases=12, longest=12)
+    student.replay(with_future(cases.soft), per_decision, cases=12, longest=12)
 
 
 @check("per_decision_is", points=2)
@@ -94,8 +81,8 @@ def test_zero_ratios(student: Student) -> None:
 
     Earlier rewards still count, so does the episode, and a later first visit starts afresh.
     """
-    student.replay(with_future(cases.with_zeros), rough_v, cases=24, longest=16)
-    student.replay(with_future(cases.many), rough_v, cases=8, longest=16)
+    student.replay(with_future(cases.with_zeros), per_decision, cases=24, longest=16)
+    student.replay(with_future(cases.many), per_decision, cases=8, longest=16)
 
 
 @check("per_decision_is", points=1)
@@ -272,7 +259,7 @@ def test_single_steps(student: Student) -> None:
 
     The first update of a pair must replace q0 altogether.
     """
-    student.replay(tails.single_steps, rough_q, cases=12, longest=6)
+    student.replay(tails.single_steps, tails.reference, cases=12, longest=6)
 
 
 @check("off_policy_control", points=2)
@@ -281,7 +268,7 @@ def test_one_tail(student: Student) -> None:
 
     Read the episode from its end, and update a pair before you ask whether it is greedy.
     """
-    student.replay(tails.one_tail, rough_q, cases=10, longest=3)
+    student.replay(tails.one_tail, tails.reference, cases=10, longest=3)
 
 
 @check("off_policy_control", points=3)
@@ -290,7 +277,7 @@ def test_weights(student: Student) -> None:
 
     The weight starts afresh in each episode, but a pair's total weight carries over.
     """
-    student.replay(tails.mixed_weights, rough_q, cases=12, longest=3)
+    student.replay(tails.mixed_weights, tails.reference, cases=12, longest=3)
 
 
 @check("off_policy_control", points=2)
@@ -299,8 +286,8 @@ def test_early_exit(student: Student) -> None:
 
     Leave only that episode, and only after the update.
     """
-    student.replay(tails.early_exits, rough_q, cases=8, longest=4)
-    student.replay(tails.each_rival, rough_q, cases=2, longest=5)
+    student.replay(tails.early_exits, tails.reference, cases=8, longest=4)
+    student.replay(tails.each_rival, tails.reference, cases=2, longest=5)
 
 
 @check("off_policy_control", points=2)
@@ -309,7 +296,7 @@ def test_greedy_after_update(student: Student) -> None:
 
     One update can win an action the first place, or lose it.
     """
-    student.replay(tails.changes_of_mind, rough_q, cases=6, longest=3)
+    student.replay(tails.changes_of_mind, tails.reference, cases=6, longest=3)
 
 
 @check("off_policy_control", points=2)
@@ -318,7 +305,7 @@ def test_untried_actions(student: Student) -> None:
 
     Compare with all of the state's actions, not only those that you have seen.
     """
-    student.replay(tails.untried_rivals, rough_q, cases=8, longest=3)
+    student.replay(tails.untried_rivals, tails.reference, cases=8, longest=3)
 
 
 @check("off_policy_control", points=2)
