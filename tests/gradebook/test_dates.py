@@ -19,7 +19,7 @@ slip_days = 2
 [assignments.sums]
 due = 2030-11-02 17:00:00
 [assignments.more]
-due = "2030-11-01"
+due = "Nov 1, 2030"
 """
 
 
@@ -81,7 +81,7 @@ def test_an_extension_waits_for_its_student(tmp_path, capsys):
     ("settings", "message"),
     [
         ("[assignments.sums]\ndue = 2030-01-31", "in no time zone"),
-        ('time_zone = "UTC"\n[assignments.sums]\ndue = "01/02/2030"', "is not a date such as"),
+        ('time_zone = "UTC"\n[assignments.sums]\ndue = "01/02/2030"', "two different days"),
         ('time_zone = "Europe/Londn"', "such as 'Europe/London'"),
     ],
 )

@@ -24,6 +24,7 @@ IDS = ("ada", "bo", "cy")
 ROSTER = "Student,ID,SIS Login ID,Section,Sums (7)\nPoints Possible,,,,{}\n" + "".join(
     f"{name},{number},{name},A,\n" for number, name in enumerate(IDS, 1)
 )
+SETTINGS = LATE + "[assignments.sums]\npoints = { why = %d }"
 # Where each kind of decision is typed in marks.csv: its exercise, and its column.
 CELLS = {
     "mark": ("why", "mark"),
@@ -52,7 +53,7 @@ class Student:
 class TermMachine(RuleBasedStateMachine):
     def __init__(self):
         super().__init__()
-        self.term = Term(Path(tempfile.mkdtemp()).resolve())
+        self.term = Term(Path(tempfile.mkdtemp()).resolve(), SETTINGS % 2)
         self.students = {name: Student() for name in IDS}
         self.points, self.given, self.unread = 2, False, {}
 
@@ -212,11 +213,13 @@ class TermMachine(RuleBasedStateMachine):
         self.given = not self.given
         self.check()
 
-    @rule(kill_after=st.sampled_from([None, None, 1, "never graded"]))
+    @rule(kill_after=st.sampled_from([None, None, 1, "not yet graded"]))
     def change_points(self, kill_after):
         self.points = 7 - self.points
-        self.term.set(f"{LATE}[assignments.sums]\npoints = {{ why = {self.points} }}")
-        if kill_after != "never graded":
+        self.term.set(SETTINGS % self.points)
+        if kill_after == "not yet graded":
+            self.report()
+        else:
             self.grade({"ada"}, False, kill_after)
 
     @precondition(lambda self: any(score is not None for score in self.expected().values()))

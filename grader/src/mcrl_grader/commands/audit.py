@@ -40,6 +40,7 @@ def audit(
         if path:
             require_replaceable(path, "an earlier audit's report", is_report)
     opened = Course.open(course)
+    print(opened.description, flush=True)
     plan = Plan(short, tuple(part or ()), tuple(exercise or ()), gradings, seed, jobs or cores())
     found = []
     for name in assignments_to_audit(opened, assignment or [], plan):

@@ -29,5 +29,6 @@ def gradescope(
     if out.suffix.lower() != ".zip":
         raise UserError(f"--out names the zip to write, such as {assignment}.zip.")
     job = Job(Course.open(course), assignment, secrets.randbits(128) if seed is None else seed)
+    print(job.course.description)
     write_bundle(job, visibility, out)
     print(f"Wrote {out}. Upload it under Configure Autograder.")

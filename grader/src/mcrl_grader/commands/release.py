@@ -21,7 +21,9 @@ def release(
     from mcrl_grader.release.folder import other_files
     from mcrl_grader.text import listed
 
-    names = releases.release(Course.open(course), out, assignment or ())
+    opened = Course.open(course)
+    print(opened.description)
+    names = releases.release(opened, out, assignment or ())
     print(f"Released {', '.join(names)} to {out.resolve()}")
     print("Solutions get all the autograded marks and stubs get none.")
     if others := other_files(out):

@@ -4,8 +4,14 @@ import re
 from contextlib import suppress
 from datetime import datetime, tzinfo
 from difflib import get_close_matches
+from itertools import product
 
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+_ISO_WITH_TIME = re.compile(r"\d{4}-\d\d-\d\d[ T]\d\d:")
+_DAYS = (
+    "%Y-%m-%d", "%Y/%m/%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y",
+    "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y",
+)  # fmt: skip
+_TIMES = ("", " %H:%M", " %H:%M:%S", " %I:%M %p")
 
 
 def zone_named(name: str) -> tzinfo:
@@ -26,12 +32,11 @@ def zone_named(name: str) -> tzinfo:
 def read_deadline(text: str, zone: tzinfo | None) -> datetime:
     """A moment, with its offset. A day alone means the end of that day. Raises ValueError."""
     text = text.strip()
-    try:
-        moment = datetime.fromisoformat(f"{text} 23:59:59" if _DAY.fullmatch(text) else text)
-    except ValueError:
-        moment = None
-    if not moment or not _DAY.match(text):
-        raise ValueError(f"{text!r} is not a date such as 2030-01-31 or 2030-01-31 17:00:00.")
+    readings = _readings(text)
+    if len(readings) != 1:
+        cause = "could be two different days" if readings else "is not a date that can be read"
+        raise ValueError(f"{text!r} {cause}. Write it as 2030-01-31 or 2030-01-31 17:00:00.")
+    moment = readings.pop()
     if moment.tzinfo:
         return moment
     if not zone:
@@ -40,3 +45,15 @@ def read_deadline(text: str, zone: tzinfo | None) -> datetime:
             "top of course.toml."
         )
     return moment.replace(tzinfo=zone)
+
+
+def _readings(text: str) -> set[datetime]:
+    if _ISO_WITH_TIME.match(text):
+        with suppress(ValueError):
+            return {datetime.fromisoformat(text)}
+    readings, plain = set(), " ".join(text.replace(",", " ").split())
+    for day, time in product(_DAYS, _TIMES):
+        with suppress(ValueError):
+            moment = datetime.strptime(plain, day + time)
+            readings.add(moment if time else moment.replace(hour=23, minute=59, second=59))
+    return readings

@@ -30,13 +30,15 @@ def read_groups(path: Path, known: Collection[str]) -> dict[str, list[str]]:
         typed, where = row[student_column], sheet.where(row)
         if not typed or not row[group_column] or row.cells == sheet.header.cells:
             continue
-        group = names.setdefault(folded(row[group_column]), row[group_column])
+        group = names.setdefault(" ".join(folded(row[group_column]).split()), row[group_column])
         student = ids.find(typed, where) or typed
         if folded(student) not in group_of:
             group_of[folded(student)] = group
             groups[group].append(student)
         elif (other := group_of[folded(student)]) != group:
             raise UserError(f"{where}: {typed!r} is already in the group {other!r}.")
+    if not groups:
+        raise UserError(f"{path} puts no student in a group.")
     return dict(groups)
 
 
