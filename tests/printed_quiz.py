@@ -217,7 +217,8 @@ def step_second_moment(p):
 def horizon_second_moment(p):
     b, states = p.policy("b"), p.find(r"in (\w) and then in (\w)")
     episodes = product(*([pair for pair in b if pair[0] == state] for state in states))
-    return sum(prod(b[pair] for pair in steps) * p.ratio(steps) ** 2 for steps in episodes)
+    gain = p.find("return G = #")
+    return sum(prod(b[pair] for pair in e) * (p.ratio(e) * gain) ** 2 for e in episodes)
 
 
 def loop_term(p):
@@ -235,15 +236,14 @@ def per_decision_estimate(p):
 
 
 def update_stop(p):
-    rewards, updates = p.row("reward that follows"), 0
+    rewards = p.row("reward that follows")
     for t in reversed(range(len(rewards))):
-        updates += 1
         new = p.gain([(reward,) for reward in rewards[t:]])  # the step size W/C is 1
         other = p.row("Q of the other action")[t]
         assert new != other
         if new < other:
             break
-    return updates
+    return p.row("step")[t]
 
 
 def control_action_value(p):

@@ -10,11 +10,11 @@ import pytest
 
 import printed_quiz
 from mcrl_grader.quiz.catalogued import Exercise
-from mcrl_grader.quiz.drawing import LETTERS
+from mcrl_grader.quiz.drawing import LETTERS, draw_pool
 from mcrl_grader.quiz.folder import PAPERS, make_quiz
 from mcrl_grader.quiz.selection import all_kinds
 
-VERSIONS = int(os.environ.get("MCRL_QUIZ_VERSIONS", 120))
+VERSIONS = int(os.environ.get("MCRL_QUIZ_VERSIONS", 150))
 KINDS = all_kinds()
 
 
@@ -78,7 +78,9 @@ def test_guessing_by_the_look_of_the_choices_gains_nothing(made, place):
     questions = made[0].pools[place].questions
     if re.fullmatch(printed_quiz.NUMBER, questions[0].answer):
         value = printed_quiz.value
+        practised = {each.answer for each in draw_pool(KINDS[place], "practice", 8).questions}
         rankings |= {
+            "familiarity": lambda text, _: text in practised,
             "value": lambda text, _: value(text),
             "magnitude": lambda text, _: abs(value(text)),
             "roundness": lambda text, _: value(text).denominator,

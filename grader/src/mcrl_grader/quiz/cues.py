@@ -5,14 +5,22 @@ Mistakes scatter round the right answer and tend to be less round, so "take a mi
 when the choices are ranked by each cue, and the next choices are picked to level those counts.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from mcrl_grader.quiz.api import Value
 from mcrl_grader.quiz.notation import printed
 
 N_CHOICES = 4
-CUES = ("length", "value", "magnitude", "roundness", "distance from the mean", "notation")
+CUES = (
+    "length",
+    "value",
+    "magnitude",
+    "roundness",
+    "distance from the mean",
+    "notation",
+    "familiarity",
+)
 
 
 class Look(NamedTuple):
@@ -22,15 +30,15 @@ class Look(NamedTuple):
     value: float
     denominator: int
     notation: tuple[bool, ...]
+    is_familiar: bool  # a number that was an answer on the practice page
 
     @classmethod
-    def of(cls, value: Value) -> "Look":
+    def of(cls, value: Value, familiar: Collection[str]) -> "Look":
         text = printed(value)
         if isinstance(value, str):
-            return cls(len(text), 0.0, 1, ())
-        return cls(
-            len(text), float(value), value.denominator, (value < 0, "." in text, "/" in text)
-        )
+            return cls(len(text), 0.0, 1, (), False)
+        notation = value < 0, "." in text, "/" in text
+        return cls(len(text), float(value), value.denominator, notation, text in familiar)
 
 
 class Tally:
@@ -42,15 +50,16 @@ class Tally:
 
     def after(self, looks: Sequence[Look]) -> "Tally":
         """The tally with one more question, whose key comes first in `looks`."""
-        lengths, values, denominators, notations = zip(*looks, strict=True)
+        lengths, values, denominators, notations, familiar = zip(*looks, strict=True)
         mean = sum(values) / N_CHOICES
         rankings = (
             lengths,
             values,
             [abs(value) for value in values],
             denominators,
-            [abs(value - mean) for value in values],
+            [round(abs(value - mean), 9) for value in values],  # so that ties stay ties
             [notations.count(notation) for notation in notations],
+            familiar,
         )
         excess = [count - 1 / N_CHOICES for count in self.excess]
         for cue, measures in enumerate(rankings):

@@ -1,7 +1,7 @@
 """From a kind and a seed to a pool of multiple-choice questions."""
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from hashlib import sha256
 from itertools import combinations
@@ -22,7 +22,7 @@ _MOST_PROBLEMS = 12  # usable ones, compared for one question
 _MOST_SELECTIONS = 10  # of wrong choices, compared for one problem
 _MOST_REPEATS = 40  # in one search, before the kind counts as used up
 _LEVEL = 16.0  # an imbalance that needs no further search
-_WARM_UP = 6  # questions thrown away, so that the first one kept is levelled too
+_WARM_UP = 12  # questions thrown away, so that the first one kept is levelled too
 
 
 class Choice(NamedTuple):
@@ -69,14 +69,16 @@ def generator(*labels: object) -> Random:
     return Random(sha256(repr(labels).encode()).digest())
 
 
-def draw_pool(kind: Kind, seed: int | str, size: int, barred: Collection[str] = ()) -> Pool:
-    """`size` questions, none with a text in `barred`. A larger pool starts with the same ones."""
+def draw_pool(kind: Kind, seed: int | str, size: int, practice: Sequence[Question] = ()) -> Pool:
+    """`size` questions, none of them in `practice`. A larger pool starts with the same ones."""
+    barred = {question.text for question in practice}
+    familiar = {question.answer for question in practice}
     tally = Tally()
     used: set[str] = set()
     questions = []
     for place in range(-_WARM_UP, size):
         rng = generator(seed, kind.name, place)
-        chosen = _least_telling(_usable_problems(kind, rng, barred, used), rng, tally)
+        chosen = _least_telling(_usable_problems(kind, rng, barred, used), rng, tally, familiar)
         tally = chosen.tally
         if place >= 0:
             used.add(chosen.text)
@@ -152,12 +154,15 @@ def _wrong_choices(problem: Problem) -> list[Mistake]:
 
 
 def _least_telling(
-    problems: Iterator[tuple[Problem, str, list[Mistake]]], rng: Random, tally: Tally
+    problems: Iterator[tuple[Problem, str, list[Mistake]]],
+    rng: Random,
+    tally: Tally,
+    familiar: Collection[str],
 ) -> _Candidate:
     candidates = []
     for problem, text, wrong in problems:
-        key = Look.of(problem.answer)
-        looks = {mistake: Look.of(mistake[0]) for mistake in wrong}
+        key = Look.of(problem.answer, familiar)
+        looks = {mistake: Look.of(mistake[0], familiar) for mistake in wrong}
         selections = list(combinations(wrong, N_CHOICES - 1))
         for selection in rng.sample(selections, min(len(selections), _MOST_SELECTIONS)):
             after = tally.after([key, *(looks[mistake] for mistake in selection)])

@@ -1,6 +1,6 @@
 """Making a quiz in a folder, with what gives answers away kept from other accounts."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import nullcontext
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from mcrl_grader.batch import SEED_FILE, secret_seed
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import HARMLESS, write_atomically, write_own_files
 from mcrl_grader.quiz.api import Kind
-from mcrl_grader.quiz.drawing import Pool, draw_pool
+from mcrl_grader.quiz.drawing import Pool, Question, draw_pool
 from mcrl_grader.quiz.formats import Quiz, canvas_zip, questions_json, render
 from mcrl_grader.quiz.selection import blaming, shortened
 from mcrl_grader.text import listed, one_line, warn
@@ -47,7 +47,7 @@ def make_quiz(
     with FileLock(out / _LOCK):
         seed = _settled_seed(out, seed)
         pools = [
-            _pool(kind, seed, versions, {question.text for question in practice[kind].questions})
+            _pool(kind, seed, versions, practice[kind].questions)
             for kind in shortened(kinds, length or len(kinds), seed)
         ]
         quiz = Quiz(title, pools)
@@ -92,11 +92,11 @@ def _settled_seed(out: Path, given: int | None) -> int:
     return secret_seed(out)
 
 
-def _pool(kind: Kind, seed: int | str, size: int, barred: Collection[str] = ()) -> Pool:
+def _pool(kind: Kind, seed: int | str, size: int, practice: Sequence[Question] = ()) -> Pool:
     filename = kind.draw.__code__.co_filename
     is_ours = Path(filename).is_relative_to(Path(__file__).parent)
     with nullcontext() if is_ours else blaming(f"The kind {kind.name} in {filename}", filename):
-        return draw_pool(kind, seed, size, barred)
+        return draw_pool(kind, seed, size, practice)
 
 
 def _warn_of_weaknesses(quiz: Quiz, seed: int) -> None:

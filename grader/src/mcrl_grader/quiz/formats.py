@@ -79,7 +79,11 @@ def canvas_zip(quiz: Quiz) -> bytes:
 
 
 def render(template: str, quiz: Quiz, **context: str) -> bytes:
-    return _environment().get_template(template).render(quiz=quiz, **context).encode()
+    stream = _environment().get_template(template).stream(quiz=quiz, **context)
+    stream.enable_buffering(1000)
+    data = io.BytesIO()
+    stream.dump(data, "utf-8")  # in pieces: as one string, a large quiz takes far more memory
+    return data.getvalue()
 
 
 def _checksum(questions: Iterable[Question]) -> str:
@@ -102,6 +106,6 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(html=cache(inline_html), steps_html=_steps_html, one_line=one_line)
+    environment.filters.update(html=inline_html, steps_html=_steps_html, one_line=one_line)
     environment.globals.update(letters=LETTERS)
     return environment

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from html import escape
 
 from mcrl_grader.text import one_line
@@ -43,7 +44,11 @@ def number(value: Exact) -> str:
     """An exact number as it is printed: 3, −0.25 or 7/3."""
     if not isinstance(value, Exact):
         raise TypeError(f"{value!r} is not exact. Use an int or a Fraction.")
-    top, bottom = value.numerator, value.denominator
+    return _quotient_text(value.numerator, value.denominator)
+
+
+@lru_cache(maxsize=10_000)
+def _quotient_text(top: int, bottom: int) -> str:
     text = f"{top}/{bottom}" if 10_000 % bottom else f"{Decimal(top) / bottom:f}"
     return text.replace("-", "−")
 
@@ -66,6 +71,7 @@ def as_html(blocks: Iterable[Block]) -> str:
     return "".join(map(_block_html, blocks))
 
 
+@lru_cache(maxsize=10_000)
 def inline_html(text: str) -> str:
     unbroken = _SETTING.sub("\\1\N{NO-BREAK SPACE}=\N{NO-BREAK SPACE}", _escaped(text))
     return _SCRIPT.sub(_script_html, unbroken)

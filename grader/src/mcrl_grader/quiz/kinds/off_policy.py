@@ -69,6 +69,7 @@ def per_decision_estimate(rng: Random) -> Problem:
 @kind(TOPIC, "Where an off-policy update stops")
 def update_stop(rng: Random) -> Problem:
     length = 7
+    start = rng.randint(10, 90)  # so that one version's answer is seldom another's
     rewards = [rng.choice([-3, -2, -1, 1, 2, 3]) for _ in range(length)]
     gains = list(accumulate(reversed(rewards)))[::-1]
     rivals = [gain + rng.choice([-3, -2, -1, -1, 1]) for gain in gains]
@@ -78,25 +79,26 @@ def update_stop(rng: Random) -> Problem:
         """Backwards, up to and including the first step whose value is below the other's."""
         return next((length - t for t in reversed(range(length)) if values[t] < others[t]), length)
 
-    answer = steps_read(gains)
-    if answer not in (2, 3, 4, 5):
+    updates = steps_read(gains)
+    if updates not in (2, 3, 4, 5):
         raise Redraw("the update stops too early or too late")
     slips = [
         (steps_read(rewards), "This updates Q towards the reward, not the return."),
         (steps_read(rivals, gains), "This stops at a greedy action, not at a non-greedy one."),
         (steps_read(olds), "This tests the old Q. The test comes after the step's update."),
         (length, "This never stops. Before a non-greedy action, every weight is 0."),
-        (answer - 1, "This stops before updating the non-greedy step. Its own ratio is not in W."),
-        (answer + 1, "This stops a step late. The step before a non-greedy action has weight 0."),
+        (updates - 1, "This stops before updating the non-greedy step. Its ratio is not in W."),
+        (updates + 1, "This stops a step late. Before a non-greedy action, the weight is 0."),
     ]
     # Small counts often coincide. The last slip that gives one, the plainest, is named for it.
-    mistakes = {count: sentence for count, sentence in slips if count != answer}
-    stop = length - answer
+    mistakes = {start + length - count: sentence for count, sentence in slips if count != updates}
+    stop = length - updates
     return Problem(
         [
-            "An episode passes through seven different states, each with two actions.",
+            "These steps of a log are one whole episode. It passes through seven different "
+            "states, each with two actions.",
             Table(
-                ["t", *range(length)],
+                ["step", *range(start, start + length)],
                 [
                     ["reward that follows", *rewards],
                     ["Q of the action taken", *olds],
@@ -104,16 +106,17 @@ def update_stop(rng: Random) -> Problem:
                 ],
             ),
             f"{_CONTROL} reads it with γ = 1 and every cumulative weight C at 0. "
-            "For how many of the steps is Q updated?",
+            "Which is the lowest-numbered step whose Q is updated?",
         ],
-        answer,
+        start + stop,
         mistakes.items(),
         [
             "As C is 0, an update sets Q to the return. Read backwards, the returns are "
             f"{', '.join(map(number, reversed(gains[stop:])))}.",
-            f"At t = {stop} the new Q, {number(gains[stop])}, is the first to be below the other "
-            f"action's, {number(rivals[stop])}, so the loop ends after that update.",
-            f"The number of updates is {length} − {stop} = {answer}.",
+            f"A new Q first falls below the other action's when {number(gains[stop])} meets "
+            f"{number(rivals[stop])}. The loop ends after that update.",
+            f"It has updated {updates} steps, down to step {start + length} − {updates} = "
+            f"{start + stop}.",
         ],
     )
 

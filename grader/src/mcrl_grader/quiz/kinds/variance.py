@@ -19,12 +19,9 @@ from mcrl_grader.quiz.kinds.shared import (
 
 TOPIC = "variance"
 
-_VARIANCE = "This is the variance. The second moment is 1 more, as the mean is 1."
-_MEAN_SQUARED = "This squares the mean, which is 1. The square goes inside the expectation."
 _UNDER_TARGET = "This averages under π. The actions are drawn from b."
 _UNWEIGHTED = "This adds up the squared ratios without their chances under b."
 _EQUALLY_LIKELY = "This takes the actions to be equally likely, whatever b says."
-_INVERTED = "This swaps the policies. The ratio is π/b, and the mean is under b."
 
 
 @kind(TOPIC, "The effective sample size")
@@ -76,12 +73,12 @@ def step_second_moment(rng: Random) -> Problem:
         ],
         answer,
         [
-            (answer - 1, _VARIANCE),
-            (1, _MEAN_SQUARED),
+            (answer - 1, "This is the variance. The second moment is 1 more, as the mean is 1."),
+            (1, "This squares the mean, which is 1. The square goes inside the expectation."),
             (dot(target, squares), _UNDER_TARGET),
             (sum(squares), _UNWEIGHTED),
             (Fraction(sum(squares), 3), _EQUALLY_LIKELY),
-            (_second_moment(behavior, target), _INVERTED),
+            (_second_moment(behavior, target), "This swaps the policies. The ratio is π/b."),
             (dot(target, target), "This leaves b out. Each action adds b × (π/b)^{2}."),
             (sum(ratios), "This adds up the ratios, with neither their squares nor their chances."),
         ],
@@ -99,29 +96,35 @@ def horizon_second_moment(rng: Random) -> Problem:
     rows = [(target[state], behavior[state]) for state in "XY"]
     squares = [[(pi / b) ** 2 for pi, b in zip(*row, strict=True)] for row in rows]
     first, second = (_second_moment(*row) for row in rows)
-    answer = first * second
+    gain, moment = rng.randint(2, 9), first * second
+    answer = gain**2 * moment
+    wrong_moments = [
+        (first + second, "This adds the steps' second moments. Independent factors multiply."),
+        (moment - 1, "This is the variance. The second moment adds the square of the mean."),
+        (1, "This squares the mean. The square goes inside the expectation."),
+        (second, "This uses the last step's ratio alone."),
+        (first**2, "This gives both steps the moment of X. The policies differ in Y."),
+        (moment / gain, "This leaves the return unsquared."),
+        (max(squares[0]) * max(squares[1]), "This is the largest value, not the mean."),
+        (moment**2, "This squares twice. Each step's moment already has its square."),
+        (dot(target["X"], squares[0]) * dot(target["Y"], squares[1]), _UNDER_TARGET),
+        (sum(squares[0]) * sum(squares[1]), _UNWEIGHTED),
+    ]
     return Problem(
         [
-            "Every episode has two steps, in X and then in Y, whichever actions are taken.",
+            "Whichever actions are taken, an episode has two steps, in X and then in Y, and the "
+            f"return G = {gain}.",
             policy_table({"π": target, "b": behavior}),
             "Actions are drawn from b, and W is the whole episode's importance ratio for the "
-            "target π. What is E_{b}[W^{2}]?",
+            "target π. What is E_{b}[(WG)^{2}]?",
         ],
         answer,
-        [
-            (first + second, "This adds the steps' second moments. Independent factors multiply."),
-            (answer - 1, _VARIANCE),
-            (1, _MEAN_SQUARED),
-            (second, "This uses the last step's ratio alone."),
-            (answer**2, "This squares twice. Each step's moment already has its square."),
-            (dot(target["X"], squares[0]) * dot(target["Y"], squares[1]), _UNDER_TARGET),
-            (sum(squares[0]) * sum(squares[1]), _UNWEIGHTED),
-            ((first - 1) * (second - 1), "This multiplies the variances, not the second moments."),
-        ],
+        [(gain**2 * wrong, sentence) for wrong, sentence in wrong_moments],
         [
             f"In X, E_{{b}}[ρ^{{2}}] = {dot_text(behavior['X'], squares[0])} = {number(first)}.",
             f"In Y, E_{{b}}[ρ^{{2}}] = {dot_text(behavior['Y'], squares[1])} = {number(second)}.",
-            f"The steps are independent: {factor(first)} × {factor(second)} = {number(answer)}.",
+            f"The steps are independent: {factor(first)} × {factor(second)} × {gain}^{{2}} = "
+            f"{number(answer)}.",
         ],
     )
 
