@@ -217,7 +217,7 @@ def step_second_moment(p):
 def horizon_second_moment(p):
     b, states = p.policy("b"), p.find(r"in (\w) and then in (\w)")
     episodes = product(*([pair for pair in b if pair[0] == state] for state in states))
-    gain = p.find("return G = #")
+    gain = p.find("return is G = #")
     return sum(prod(b[pair] for pair in e) * (p.ratio(e) * gain) ** 2 for e in episodes)
 
 

@@ -16,6 +16,7 @@ from mcrl_grader.quiz.kinds.shared import (
     policy_table,
     sum_text,
 )
+from mcrl_grader.quiz.notation import Exact
 
 TOPIC = "variance"
 
@@ -98,7 +99,7 @@ def horizon_second_moment(rng: Random) -> Problem:
     first, second = (_second_moment(*row) for row in rows)
     gain, moment = rng.randint(2, 9), first * second
     answer = gain**2 * moment
-    wrong_moments = [
+    wrong_moments: list[tuple[Exact, str]] = [
         (first + second, "This adds the steps' second moments. Independent factors multiply."),
         (moment - 1, "This is the variance. The second moment adds the square of the mean."),
         (1, "This squares the mean. The square goes inside the expectation."),
@@ -112,8 +113,8 @@ def horizon_second_moment(rng: Random) -> Problem:
     ]
     return Problem(
         [
-            "Whichever actions are taken, an episode has two steps, in X and then in Y, and the "
-            f"return G = {gain}.",
+            "Whichever actions are taken, an episode has two steps, in X and then in Y, and its "
+            f"return is G = {gain}.",
             policy_table({"π": target, "b": behavior}),
             "Actions are drawn from b, and W is the whole episode's importance ratio for the "
             "target π. What is E_{b}[(WG)^{2}]?",
