@@ -127,6 +127,7 @@ EXERCISES = [
             "E_b[ρG] = Σ b(a) · π(a)/b(a) · G(a) over the actions with b(a) > 0.",
         ),
         slips=(0.0, 0.138483517),
+        given={"pi3": "1 - pi1 - pi2", "b2": "1 - b1"},
     ),
     Exercise(
         "coverage_witness",

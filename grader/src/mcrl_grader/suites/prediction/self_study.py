@@ -11,7 +11,10 @@ import numpy as np
 from mcrl.envs import blackjack
 from mcrl.mdp import MDP, State
 from mcrl.plots.support import exact
+from mcrl.precision import TOLERANCE
 from mcrl.public.prediction import read_witness
+
+_LONGEST = 10_000  # steps, on average
 
 
 def poor_state(answer: Any) -> str:
@@ -29,11 +32,13 @@ def every_visit_witness(answer: Any) -> str:
     index = {each: place for place, each in enumerate(world.states)}
     moves, paid = _tables(world, index)
     identity, s = np.eye(len(index)), index[state]
-    if np.linalg.solve(identity - moves[:, :-1], np.ones(len(index))).max() > 10_000.00001:
-        return "Episodes must end within 10,000 steps on average."
+    if np.linalg.solve(identity - moves[:, :-1], np.ones(len(index))).max() > _LONGEST * (
+        1 + TOLERANCE
+    ):
+        return f"Episodes must end within {_LONGEST:,} steps on average."
     bias = _bias(moves, paid, s, world.gamma)
-    if abs(bias) < 0.1 - 1e-9:
-        return f"In this world the size of the bias is only {abs(bias):.4f}."
+    if abs(bias) < 0.1 - TOLERANCE:
+        return f"In this world the size of the bias is only {abs(bias):.5f}."
     if (bias > 0) != (claimed == "high"):
         return f"The bias is large enough, but the estimate is not too {claimed}."
     return ""
