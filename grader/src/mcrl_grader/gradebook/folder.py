@@ -9,9 +9,10 @@ GRADES = "grades.csv"
 MARKS = "marks.csv"
 REPORT = "report.html"
 FEEDBACK = "feedback"
+SIMILAR = "similar.csv"
 DATABASE = "gradebook.sqlite"
 OWN_ENTRIES = frozenset(
-    {GRADES, MARKS, REPORT, FEEDBACK, DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm"}
+    {GRADES, MARKS, REPORT, FEEDBACK, SIMILAR, DATABASE, f"{DATABASE}-wal", f"{DATABASE}-shm"}
 )
 
 
