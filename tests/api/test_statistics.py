@@ -1,11 +1,8 @@
-from collections import Counter
-
 import numpy as np
 import pytest
 from scipy.stats import binom
 
 from mcrl_grader.api.statistics import POWER, SECOND_LOOK, Look, mean_strays, stray_outcomes
-from mcrl_grader.sandbox.generator import QuickGenerator
 
 
 def chance_of_rejection(rejects, n, p):
@@ -48,33 +45,3 @@ def test_a_mean_anywhere_in_an_interval_passes():
     values = np.arange(1000) % 2
     assert not mean_strays(values, 0.5, 0.9, 0.01)
     assert mean_strays(values, 0.6, 0.9, 0.01)
-
-
-@pytest.mark.parametrize(
-    ("draw", "law"),
-    [
-        (lambda rng: rng.integers(3), {0: 1 / 3, 1: 1 / 3, 2: 1 / 3}),
-        (lambda rng: rng.integers(1, np.int64(3)), {1: 0.5, 2: 0.5}),
-        (lambda rng: rng.integers(1, 2, endpoint=True), {1: 0.5, 2: 0.5}),
-        (lambda rng: rng.choice(4, p=(0, 0.2, 0.8, 0.0)), {1: 0.2, 2: 0.8}),
-        (lambda rng: rng.choice(np.int64(2), p=np.array([0.3, 0.7])), {0: 0.3, 1: 0.7}),
-        (lambda rng: rng.choice([10, 10, 4]), {10: 2 / 3, 4: 1 / 3}),
-        (lambda rng: rng.choice(range(5, 7), p=[0.9, 0.1]), {5: 0.9, 6: 0.1}),
-        (lambda rng: rng.choice(np.array([0.5, 2])), {0.5: 0.5, 2: 0.5}),
-        (lambda rng: rng.choice(["a", "b"]), {"a": 0.5, "b": 0.5}),
-        (lambda rng: rng.choice([-1, 1]), {-1: 0.5, 1: 0.5}),
-        (lambda rng: rng.choice([(0, 1), (2, 3)])[1], {1: 0.5, 3: 0.5}),
-    ],
-)
-def test_the_quick_generator_has_the_laws_and_types_of_numpy(draw, law):
-    rng = QuickGenerator(0)
-    counts = Counter(draw(rng) for _ in range(5000))
-    assert counts.keys() == law.keys()
-    assert stray_outcomes(counts, law, 1e-4) == []
-    assert type(draw(rng)) is type(draw(np.random.default_rng(0)))
-
-
-@pytest.mark.parametrize("chances", [(0.5, 0.6), (1.5, -0.5), (1.0,), (float("nan"), 1.0)])
-def test_the_quick_generator_refuses_what_numpy_refuses(chances):
-    with pytest.raises(ValueError, match=r"[Pp]robabilities|same size"):
-        QuickGenerator(0).choice(2, p=chances)

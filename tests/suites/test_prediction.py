@@ -1,16 +1,14 @@
-from fractions import Fraction
-from random import Random
+from itertools import pairwise, product
 
 import pytest
 
-from mcrl.envs import stick_on
+from mcrl.envs import HIT
+from mcrl.following.deals import orders_to_try
 from mcrl_grader.api import Draw, Wrong
-from mcrl_grader.api.statistics import SCREEN_LEVEL, mean_strays
 from mcrl_grader.suites.prediction import cases as prediction_cases
-from mcrl_grader.suites.prediction import odds as prediction_odds
-from mcrl_grader.suites.prediction.blackjack import LAWS
+from mcrl_grader.suites.prediction import deals, stacked
+from mcrl_grader.suites.prediction.blackjack import LAWS, expect_legal
 from mcrl_grader.suites.prediction.witnesses import SMALLEST_GAP, gaps, noticeable_bias
-from mcrl_reference.blackjack import start_law
 
 
 def witness(transitions, **changes):
@@ -79,54 +77,26 @@ def test_the_hands_lie_on_both_sides_of_each_boundary():
     assert {(aces, total) for aces in (1, 2, 3) for total in (11, 12, 21, 22)} <= kinds
 
 
-def test_the_share_of_soft_21s_that_are_not_naturals():
-    card = {value: Fraction(4 if value == 10 else 1, 13) for value in range(1, 11)}
-    reaches = {0: Fraction(1)}  # each hard total; an ace before a total of 10 would stop the deal
-    for total in range(1, 11):
-        reaches[total] = sum(reaches[total - c] * card[c] for c in range(2, total + 1))
-    drawn = (reaches[10] - card[10]) * card[1]
-    share = drawn / (drawn + 2 * card[1] * card[10])
-    assert pytest.approx(float(share)) == prediction_odds.TIES_LEFT
+def test_the_stacked_hands_are_legal_and_meet_every_move():
+    hands = [hand.episode for hand in deals.examples()]
+    expect_legal(hands)
+    moves = {(s[::2], after) for hand in hands for (s, _, _), ((after, _, _), _, _) in pairwise(hand)}
+    assert moves == {
+        (state[::2], after[0])
+        for (state, action), law in LAWS.items()
+        for after, _ in law
+        if action == HIT and after
+    }
+    assert {cards[:2] for cards in deals.dealer_hands()} == set(product(range(1, 11), repeat=2))
 
 
-class Table:
-    """Stands in for a student: deals from the exact tables, with each reward passed to `pay`."""
-
-    def __init__(self, pay):
-        self.random, self.pay, self.dealt, self.strays = Random(0), pay, 0, []
-
-    def samples(self, count):
-        return count
-
-    def sample(self, hands, **_):
-        self.dealt += hands
-        starts = start_law()
-        states = self.random.choices(list(starts), list(starts.values()), k=hands)
-        return [[(state, 0, self.pay(state, self.stick(state)))] for state in states]
-
-    def stick(self, state):
-        law = LAWS[state, 0]
-        return self.random.choices(list(law), list(law.values()))[0][1]
-
-    def expect_mean(self, what, values, chances):
-        if len(values) and mean_strays(values, chances, chances, SCREEN_LEVEL / 8):
-            self.strays.append(what)
+@pytest.mark.parametrize("order", [order for group in orders_to_try() for order in group])
+def test_no_order_of_dealing_makes_a_right_hand_impossible(order):
+    for _, deal, episode in deals.examples()[::25]:
+        assert stacked._is_possible(episode, deal.stacked(order), 0)
 
 
-@pytest.mark.parametrize(
-    ("pay", "stray", "most"),
-    [
-        (lambda state, reward: reward, None, 4000),
-        (lambda state, reward: reward or 1.0, "Sticks that tie", 600),
-        (
-            lambda state, reward: 1.0 if state[::2] == (21, 1) else reward,
-            "Ties when a soft 21 is dealt against a 2 to 9",
-            6000,
-        ),
-    ],
-)
-def test_dealing_stops_once_the_verdict_is_plain(pay, stray, most):
-    table = Table(pay)
-    prediction_odds.expect_fair(table, table.sample(600), stick_on(12))
-    assert stray in table.strays if stray else not table.strays
-    assert table.dealt <= most
+def test_a_result_that_the_cards_cannot_give_is_impossible():
+    cards = (1, 10, 7, 6, 2)  # the dealer shows an ace, and has a soft 17 before the 2
+    assert stacked._is_possible([((17, 1, False), 0, 0)], cards, 17)
+    assert not stacked._is_possible([((17, 1, False), 0, -1)], cards, 17)

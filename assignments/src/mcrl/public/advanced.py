@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from mcrl.public import Call, Exercise, Probe
+from mcrl.public import Call, Exercise, Probe, exact
 from mcrl.public import control as learners
 
 TARGET = {"A": (0.75, 0.25), "B": (1.0, 0.0)}
@@ -276,6 +276,13 @@ EXERCISES = [
                 lambda f: worse_action(f, 0.8, 0.0, 0.0),
                 shows="how often the worse of two actions is taken in the first, second and third "
                 "of every three episodes, when epsilons repeats 0.8, 0, 0",
+            ),
+            Probe(
+                "Each action has exactly its ε-greedy probability",
+                lambda f: exact.exploring(
+                    lambda env, _, gamma, epsilon, rng: f(env, [0.9, epsilon], gamma, rng), 1 / 3
+                ),
+                shows="every way that your draws can fall, with epsilons = [0.9, 1/3]",
             ),
         ],
     ),

@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import Any
 
 from mcrl.mdp import MDP, Outcome, State
-from mcrl.public import Call, Exercise, Maths, Probe, Written
+from mcrl.public import Call, Exercise, Maths, Probe, Written, exact
 from mcrl.values import difference, plain
 
 Function = Callable[..., Any]
@@ -293,6 +293,11 @@ EXERCISES = [
                 shows="400 episodes in two states, where reset() favours A and action 1 is best",
             ),
             Probe("Later actions are greedy", second_actions, shows=_TOLLS),
+            Probe(
+                "Each start has exactly the same probability",
+                exact.starts,
+                shows="every way that your draws can fall, with three states and three actions",
+            ),
         ],
     ),
     Exercise(
@@ -326,6 +331,11 @@ EXERCISES = [
                 "Every step draws its action afresh",
                 mixing,
                 shows="which of 8 episodes of 50 steps in A hold both actions, with epsilon = 0.7",
+            ),
+            Probe(
+                "Each action has exactly its ε-greedy probability",
+                lambda learn: exact.exploring(learn, 1 / 3),
+                shows="every way that your draws can fall in two episodes, with epsilon = 1/3",
             ),
         ],
     ),

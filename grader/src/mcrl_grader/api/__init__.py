@@ -1,29 +1,37 @@
 """All that a hidden suite needs. The built-in suites use nothing else of the grader's."""
 
+from mcrl.following.draws import Deck
+from mcrl.following.laws import Decision
 from mcrl.precision import tolerance
 from mcrl.values import difference, show
 from mcrl_grader.api.checks import check
 from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.replay import Expected
+from mcrl_grader.api.sampling import Event, outcomes
 from mcrl_grader.api.shapes import AnyEpisode, AnyState, Number
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trace import Run, Traced
 from mcrl_grader.errors import Wrong
 from mcrl_grader.maths import Derived, Real, Whole, expect_answer, expect_working
 from mcrl_grader.sandbox.protocol import RNG, Env
+from mcrl_grader.sandbox.requests import Stack
 
 __all__ = [
     "RNG",
     "AnyEpisode",
     "AnyState",
     "Case",
+    "Decision",
+    "Deck",
     "Derived",
     "Draw",
     "Env",
+    "Event",
     "Expected",
     "Number",
     "Real",
     "Run",
+    "Stack",
     "Student",
     "Traced",
     "Whole",
@@ -32,6 +40,7 @@ __all__ = [
     "difference",
     "expect_answer",
     "expect_working",
+    "outcomes",
     "show",
     "tolerance",
 ]

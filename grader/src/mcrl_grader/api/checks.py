@@ -44,8 +44,8 @@ def check(
 
     The docstring's first paragraph is the claim that students see, and the rest is what to try
     when it fails. A `supporting` check is one that a trivial answer could pass: it earns points
-    only beside another check that passes. `random_tests` is the most `expect_law` and
-    `expect_mean` calls that it makes, each of which takes a share of the false-fail budget.
+    only beside another check that passes. `random_tests` is the most calls that it makes of
+    `follow` and the `expect_` methods, each of which takes a share of the false-fail budget.
     The cases of a parametrized check share its `points` equally.
     """
 

@@ -17,6 +17,7 @@ BUDGET = 1e-9
 POWER = 0.999
 SCREEN_LEVEL = 0.1
 SECOND_LOOK = 5  # how many times larger the second sample is
+SAMPLING_TIME = 5  # how many times an exercise's CPU limit each further sample may take
 
 _MISS_PER_LOOK = (1 - POWER) / 2
 _STAKES = 0.9 * 0.5 ** np.arange(8)[:, None]
@@ -62,6 +63,19 @@ def _log_wealth(x: Floats, lowest: Floats, highest: Floats, repeats: ArrayLike) 
     payoffs = (x / np.maximum(highest, 1e-12), (1 - x) / np.maximum(1 - lowest, 1e-12))
     logs = np.concatenate([(np.log1p(_STAKES * (pay - 1)) * repeats).sum(1) for pay in payoffs])
     return float(np.logaddexp.reduce(logs) - np.log(len(logs)))
+
+
+@dataclass(frozen=True)
+class Threshold:
+    """One test that follows draws, or samples, until it can tell a given effect."""
+
+    what: str
+    samples: int  # paths or trials
+    level: float
+    effect: float
+
+    def smallest_effect(self) -> float:
+        return self.effect
 
 
 @dataclass(frozen=True)

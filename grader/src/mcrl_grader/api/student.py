@@ -2,15 +2,17 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcrl.following.draws import Deck
 from mcrl.values import show
 from mcrl.variants import Variant
-from mcrl_grader.api import statistics
+from mcrl_grader.api import following, sampling, statistics
 from mcrl_grader.api.checks import LookAgain
 from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.replay import Cases, Raised, Replay, for_all
@@ -18,8 +20,8 @@ from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import NeedsReview, Wrong
-from mcrl_grader.sandbox.protocol import Env, Reply, pack
-from mcrl_grader.sandbox.requests import Call, Read
+from mcrl_grader.sandbox.protocol import TOO_LARGE, Env, Reply, pack
+from mcrl_grader.sandbox.requests import Call, ListNumbers, Read, Stack
 from mcrl_grader.sandbox.session import Stopped
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_WRITTEN_ANSWER = 10_000
+_LEAST_CAP, _LARGEST_CAP = 50, 10_000
+_PAST_CAPS = (1100, 2200, 5500, 11_000)  # a few sizes, so that a class shares their cases
 
 
 class Student:
@@ -118,6 +122,66 @@ class Student:
         chances = np.array([chance for chance, _ in outcomes])
         return (chances @ np.array([measure(result) for result in results], dtype=float)).tolist()
 
+    def follow(
+        self,
+        case: Case,
+        read: following.Read,
+        *,
+        returns: Any = Any,
+        deck: Deck | None = None,
+        stack: Stack | None = None,
+        most: int = 2000,
+    ) -> bool:
+        """Over every path of the call's draws, each `Decision` in `read(run)` has its law.
+
+        False if that could not be settled within `most` paths: then use `expect_events`. A `deck`
+        replaces the student's helper that draws a card, and a `stack` fixes what it deals.
+        """
+        return following.follow(self._trial, case, read, returns, deck, stack, most)
+
+    def deal(
+        self, deck: Deck, stacks: Sequence[tuple[Case, Stack]], *, as_proof: bool = False
+    ) -> list[following.Dealt | None]:
+        """Call each case with its stack of cards. None where anything else was left to chance.
+
+        Before failing work for such a result, see that it comes again `as_proof`.
+        """
+        return following.deal(self._trial, deck, stacks, as_proof)
+
+    def expect_events(
+        self,
+        sample: Callable[[int], list[sampling.Event]],
+        *,
+        effect: float = sampling.EFFECT,
+        one_run: bool = False,
+    ) -> None:
+        """The events in `sample(size)` have their chances, to within `effect` of all the trials.
+
+        It is called with growing sizes, on a clock of its own. With `one_run` its samples are not
+        pooled, since a learner that seeds its own generator repeats itself.
+        """
+        sampling.expect_events(self._trial, sample, effect, one_run)
+
+    def past_caps(self, outlast: Callable[["Student", int], object]) -> None:
+        """If the code names a number that could cap a length, call `outlast(student, size)`.
+
+        The size is past that number, and at least 1,100. Running out of time, memory or stack at
+        such a size costs nothing, since the tasks do not ask for it.
+        """
+        trial = self._trial
+        numbers = self._values(trial.session.request(ListNumbers()), [{}], 1, list[int])[0]
+        if not (caps := [number for number in numbers if _LEAST_CAP <= number <= _LARGEST_CAP]):
+            return
+        size = next(size for size in _PAST_CAPS if size >= 1.05 * max(caps) or size > _LARGEST_CAP)
+        # What is prepared for one size is kept under a name of its own.
+        check = replace(trial.check, name=f"{trial.check.name} at {size}")
+        try:
+            with suppress(Stopped), trial.session.own_clock():
+                outlast(Student(replace(trial, check=check, explain=False)), size)
+        except Raised as error:
+            if not str(error).startswith(("RecursionError", TOO_LARGE)):
+                raise
+
     def samples(self, count: int) -> int:
         """How many to draw for a statistical test: `count`, or more on the second look."""
         return count * statistics.SECOND_LOOK if self._trial.second_look else count
@@ -195,7 +259,11 @@ class Student:
 
     def _request(self, cases: Sequence[Case], times: int) -> Reply:
         packed = [pack(tuple(case.values())) for case in cases]
-        return self._trial.session.request(Call(packed, times, self._trial.seed("rng")))
+        session, call = self._trial.session, Call(packed, times, self._trial.seed("rng"))
+        if not self._trial.second_look:
+            return session.request(call)
+        with session.own_clock(statistics.SECOND_LOOK * statistics.SAMPLING_TIME):
+            return session.request(call)
 
     def _values(self, reply: Reply, cases: Sequence[Case], times: int, returns: Any) -> list[Any]:
         if reply.failure or len(reply.values) != len(cases) * times:
@@ -208,15 +276,12 @@ class Student:
         self, what: str, samples: int, chances: tuple[float, ...], width: float | None = None
     ) -> float:
         trial = self._trial
-        trial.uses["test"] += 1
-        if trial.uses["test"] > trial.check.random_tests:
-            raise RuntimeError(f"{trial.check.name} makes more tests than its random_tests says")
-        level = trial.shared.level
+        test, level = trial.next_test(), trial.shared.level
         if trial.second_look:
             return level
         screen = max(level, statistics.SCREEN_LEVEL / trial.check.random_tests)
         look = statistics.Look(what, samples, screen, level, chances, width)
-        trial.shared.looks[trial.check.name, trial.uses["test"]] = look
+        trial.shared.looks[test] = look
         return screen
 
     def _reject(self, message: str) -> NoReturn:

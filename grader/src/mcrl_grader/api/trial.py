@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from mcrl.variants import Variant
 from mcrl_grader.api.checks import Check
-from mcrl_grader.api.statistics import Look
+from mcrl_grader.api.statistics import Look, Threshold
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox.session import Session
 
@@ -22,7 +22,7 @@ class Shared:
     secret: int
     level: float  # of each statistical test
     prepared: dict[Hashable, Any] = field(default_factory=dict)
-    looks: dict[tuple[str, int], Look] = field(default_factory=dict)
+    looks: dict[tuple[str, int], Look | Threshold] = field(default_factory=dict)
 
     def seed(self, *labels: object) -> int:
         """Student code sees some of these, so none may reveal the secret."""
@@ -45,10 +45,22 @@ class Trial:
         """Shrinking is slow, and one small example of an exercise's mistake is enough."""
         return self.explain and not any(check.example for check in self.so_far.checks)
 
+    @property
+    def has_failed(self) -> bool:
+        """Whether the exercise has already lost marks, so that only partial credit is at stake."""
+        return any(check.status != "passed" for check in self.so_far.checks)
+
     def seed(self, purpose: str) -> int:
         """The next seed for `purpose`."""
         self.uses[purpose] += 1
         return self.shared.seed(self.check.name, self.second_look, purpose, self.uses[purpose])
+
+    def next_test(self) -> tuple[str, int]:
+        """Take one of the check's shares of the false-fail budget, and name it."""
+        self.uses["test"] += 1
+        if self.uses["test"] > self.check.random_tests:
+            raise RuntimeError(f"{self.check.name} makes more tests than its random_tests says")
+        return self.check.name, self.uses["test"]
 
     def once(self, source: object, make: Callable[[int], T]) -> T:
         """`make(seed)`, kept for the rest of the class under the name of its `source`."""

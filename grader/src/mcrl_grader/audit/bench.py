@@ -8,7 +8,7 @@ from typing import Self
 import msgspec
 import psutil
 
-from mcrl_grader.api.statistics import BUDGET, Look
+from mcrl_grader.api.statistics import BUDGET, Look, Threshold
 from mcrl_grader.api.trial import Shared
 from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import Limits, Variants
@@ -36,7 +36,7 @@ class AttemptResult:
     results: dict[str, ExerciseResult] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # by exercise, why it has no result
     cpu_seconds: float = 0
-    looks: dict[tuple[str, int], Look] = field(default_factory=dict)
+    looks: dict[tuple[str, int], Look | Threshold] = field(default_factory=dict)
 
 
 class _Graders:

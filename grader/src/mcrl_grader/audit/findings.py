@@ -7,7 +7,7 @@ class StatisticalTest(Struct):
     check: str
     what: str
     level: float
-    samples: int  # on the first look
+    samples: int  # paths followed, or the first sample
     smallest_effect: float
 
 

@@ -15,12 +15,16 @@ import numpy as np
 
 from mcrl import stand_ins
 from mcrl.envs import RecordingEnv
+from mcrl.following.draws import Deck
+from mcrl.following.walks import Path
 from mcrl.libraries import WALLS
 from mcrl.public import load_pack, observe_all
 from mcrl.submission import BrokenDefinition, Cell, NotAttempted, Program
 from mcrl.values import plain, printable
 from mcrl_grader.sandbox import helpers, requests
-from mcrl_grader.sandbox.generator import QuickGenerator
+from mcrl_grader.sandbox.constants import whole_numbers
+from mcrl_grader.sandbox.following import Follower
+from mcrl_grader.sandbox.generator import seeded
 from mcrl_grader.sandbox.protocol import (
     LENGTH,
     MAX_REPLY_BYTES,
@@ -56,9 +60,9 @@ class Unsendable(Exception):
 def warm_up() -> None:
     """Load what nearly every submission needs, so that no child pays for it."""
     stand_ins.replace_displays()
-    for name in (*_USUAL_IMPORTS, *_USUAL_DISPLAYS):
+    for name in (*_USUAL_IMPORTS, *_USUAL_DISPLAYS, "mcrl.public.exact"):
         import_module(name)
-    QuickGenerator(0).choice(2)
+    seeded(0).choice(2)
     np.median([np.std([0.0])])
     Program([Cell("", _REHEARSAL)], ["f"]).load("f")
 
@@ -77,6 +81,7 @@ class Child:
         self._name = ""
         self._helpers: Sequence[str] = ()
         self._loaded: dict[str, Any] = {}
+        self._followers: dict[Deck | None, Follower] = {}
         self._reply, self._room = Reply(), 0
 
     def run(self) -> None:
@@ -107,6 +112,12 @@ class Child:
                 self._return(self._load())
             case requests.Call(cases, times, seed):
                 self._call(cases, times, seed)
+            case requests.Walk():
+                self._return_paths(self._follower(request.deck, request.case).walk(request))
+            case requests.Retrace(scripts, deck):
+                self._return_paths(self._follower(deck, scripts[0][0]).retrace(request))
+            case requests.ListNumbers():
+                self._return(whole_numbers(self._load()))
             case requests.ListUses():
                 for name in sorted(self._program.uses(self._name)):
                     self._return(name)
@@ -140,6 +151,7 @@ class Child:
         self._program.readings = dict(request.readings)
         self._output.room = request.output_room
         self._loaded.clear()
+        self._followers.clear()
         # What one exercise did to these must not cost the next.
         sys.stdout = sys.stderr = self._output
         warnings.simplefilter("ignore")
@@ -151,7 +163,7 @@ class Child:
             arguments, env = list(pickle.loads(case)), None
             for place, argument in enumerate(arguments):
                 if argument is RNG:
-                    arguments[place] = rng = rng or QuickGenerator(seed)
+                    arguments[place] = rng = rng or seeded(seed)
                 elif isinstance(argument, Env):
                     env = RecordingEnv(argument.mdp, argument.max_steps, seed + number)
                     arguments[place] = env
@@ -169,6 +181,18 @@ class Child:
                 if env:
                     self._reply.traces.append(self._encoded(env.trace))
                     env.trace.clear()
+
+    def _follower(self, deck: Deck | None, case: bytes) -> Follower:
+        if self._name not in self._loaded:  # what it imports on first use must see real generators
+            self._call([case], 1, 0)
+            self._reply.values.clear()
+        if deck not in self._followers:
+            right = {name: helpers.proxy(name, self._ask) for name in self._helpers}
+            self._followers[deck] = Follower(self._program.load, self._name, right, deck, _encode)
+        return self._followers[deck]
+
+    def _return_paths(self, paths: Sequence[Path | None]) -> None:
+        self._reply.values += [path and (*path[:-1], msgspec.Raw(path.result)) for path in paths]
 
     def _load(self) -> Any:
         if self._name not in self._loaded:

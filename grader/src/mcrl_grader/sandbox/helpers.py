@@ -13,7 +13,7 @@ import numpy as np
 from mcrl.envs import RecordingEnv, TableEnv
 from mcrl.mdp import MDP, Outcome
 from mcrl.values import plain
-from mcrl_grader.sandbox.generator import QuickGenerator
+from mcrl_grader.sandbox.generator import seeded
 from mcrl_grader.sandbox.protocol import MAX_PREFETCH, HelperCall
 
 _RANDOM_SOURCES = (np.random.Generator, np.random.RandomState, random.Random, ModuleType)
@@ -64,7 +64,7 @@ def answer(
     An error goes back as its type alone, which shows no source.
     """
     try:
-        rng = QuickGenerator(seed)
+        rng = seeded(seed)
         trace: list[Any] = []
         positional, named = [], {}
         for keyword, kind, value in _tuples(msgspec.msgpack.decode(arguments)):

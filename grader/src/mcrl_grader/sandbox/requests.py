@@ -2,7 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
+from mcrl.following.draws import Deck
 from mcrl.submission import Cell, Reading
 
 
@@ -43,6 +45,42 @@ class Call:
     cases: list[bytes]
     times: int
     seed: int
+
+
+class Stack(NamedTuple):
+    """The deck's cards in order, and by (name, *arguments) what a right helper gives with them."""
+
+    cards: tuple[int, ...] | None = None
+    answers: Mapping[tuple[Any, ...], Any] = {}
+
+
+@dataclass(frozen=True)
+class Walk:
+    """The paths that the function's draws can take, within `most` of them and `seconds`."""
+
+    case: bytes
+    deck: Deck | None
+    stack: Stack
+    most: int
+    seconds: float
+
+
+# A packed case, the parts of a `Stack`, and the option to take at each draw. Hundreds go at once.
+Script = tuple[bytes, tuple[int, ...] | None, Mapping[tuple[Any, ...], Any], tuple[int, ...]]
+
+
+@dataclass(frozen=True)
+class Retrace:
+    """The path of each script, or None. `as_proof` looks harder for draws that are not followed."""
+
+    scripts: list[Script]
+    deck: Deck | None
+    as_proof: bool
+
+
+@dataclass(frozen=True)
+class ListNumbers:
+    """The whole numbers in the code that the exercise reaches."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +136,9 @@ Request = (
     | Reseed
     | Read
     | Call
+    | Walk
+    | Retrace
+    | ListNumbers
     | ListUses
     | ListReadings
     | FindBorrowed

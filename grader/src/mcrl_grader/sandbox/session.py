@@ -7,7 +7,7 @@ import signal
 import socket
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NoReturn
 
 import psutil
@@ -61,6 +61,7 @@ class Session:
         self._process: psutil.Process | None = None
         self._help: Callable[[HelperCall], bytes] | None = None
         self._cpu_at_start = self._cpu_at_tick = self._asleep = self._next_tick = 0.0
+        self.cpu_seconds = self._cpu_allowed = limits.cpu_seconds
         self.output = ""
         self.returned: list[Any] = []  # a sample of what the selected function has returned
 
@@ -87,6 +88,24 @@ class Session:
     def reseed(self, seed: int) -> None:
         """Seed the global generators before the next request."""
         self._queued.append(Reseed(seed))
+
+    @contextlib.contextmanager
+    def own_clock(self, times: float = 1) -> Iterator[Callable[[], float]]:
+        """Requests within get `times` the CPU limit, and use none of the exercise's.
+
+        Yields a function that tells the CPU seconds that they have used.
+        """
+
+        def used() -> float:
+            return self._cpu() - self._cpu_at_start if self._process else 0.0
+
+        before, allowed = used(), self._cpu_allowed
+        self._cpu_at_start, self._cpu_allowed = self._cpu_at_tick, times * self.cpu_seconds
+        try:
+            yield used
+        finally:
+            self._cpu_at_start += used() - before
+            self._cpu_allowed = allowed
 
     def request(self, request: Request) -> Reply:
         """The reply may tell of an exception. Anything worse raises `Stopped`."""
@@ -201,10 +220,10 @@ class Session:
         assert self._process
         self._next_tick = time.monotonic() + _TICK
         before, now = self._cpu_at_tick, self._cpu()
-        if now - self._cpu_at_start > self._limits.cpu_seconds:
+        if now - self._cpu_at_start > self._cpu_allowed:
             self._stop(
                 "timeout",
-                f"Stopped after {self._limits.cpu_seconds:g} s of CPU time. "
+                f"Stopped after {self._cpu_allowed:g} s of CPU time. "
                 "Look for a loop that never ends.",
             )
         if sys.platform == "linux":

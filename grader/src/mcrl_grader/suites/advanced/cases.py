@@ -6,8 +6,8 @@ from typing import Any
 
 from mcrl.mdp import Episode, Policy
 from mcrl_grader.api import Case, Draw, Expected
+from mcrl_grader.suites.shared import caps, extremes
 from mcrl_grader.suites.shared import episodes as plain
-from mcrl_grader.suites.shared import extremes
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import advanced, estimators
 
@@ -83,6 +83,7 @@ _EXTREMES: tuple[tuple[Generate, int], ...] = (
     (extremes.long_episode, LONG_EPISODE),
 )
 # With these arguments, `replay` asks once for each size from 1 up. That holds for up to six.
+PAST_CAPS = (caps.steady_episode, extremes.long_log)
 EACH_EXTREME = {"cases": len(_EXTREMES), "longest": len(_EXTREMES)}
 
 

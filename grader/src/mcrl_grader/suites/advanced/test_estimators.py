@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from mcrl_grader.api import AnyState, Draw, Number, Student, Wrong, check, difference
-from mcrl_grader.suites.shared import extremes
+from mcrl_grader.suites.shared import caps, extremes
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import advanced, estimators
 
@@ -46,6 +46,7 @@ def test_tails_of_many_episodes(student: Student) -> None:
     tails = advanced.first_visit_tails
     student.replay(own.only(cases.many, "episodes"), tails, cases=8, longest=6)
     student.replay(own.only(own.extreme, "episodes"), tails, **own.EACH_EXTREME)
+    caps.replay(student, tails, *(own.only(each, "episodes") for each in own.PAST_CAPS))
 
 
 @check("weighted_per_decision_is", points=1)
@@ -85,6 +86,7 @@ def test_per_step_extremes(student: Student) -> None:
     student.replay(cases.with_zeros, per_step, cases=12, longest=8)
     student.replay(cases.many, per_step, cases=8, longest=12)
     student.replay(own.extreme, per_step, **own.EACH_EXTREME)
+    caps.replay(student, per_step, *own.PAST_CAPS)
     student.replay(own.at_gamma(cases.light, 1.0, 0.99), per_step, cases=2, longest=12)
 
 
@@ -109,6 +111,7 @@ def test_flat_sums(student: Student) -> None:
     student.replay(own.one_tail(own.late_zero), own.flat_sums, cases=6, longest=2)
     student.replay(own.one_tail(own.at_gamma(cases.light, 1.0)), own.flat_sums, cases=3, longest=12)
     student.replay(own.one_tail(own.extreme), own.flat_sums, **own.EACH_EXTREME)
+    caps.replay(student, own.flat_sums, *(own.one_tail(each) for each in own.PAST_CAPS))
 
 
 @check("discounting_aware_is", points=0.5)
@@ -131,6 +134,7 @@ def test_aware(student: Student) -> None:
     student.replay(own.late_zero, aware, cases=6, longest=2)
     student.replay(cases.with_zeros, aware, cases=12, longest=10)
     student.replay(own.extreme, aware, **own.EACH_EXTREME)
+    caps.replay(student, aware, *own.PAST_CAPS)
 
 
 @check("discounting_aware_is", points=0.5)
@@ -163,6 +167,7 @@ def test_weighted_aware(student: Student) -> None:
     student.replay(own.late_zero, weighted_aware, cases=6, longest=2)
     student.replay(cases.many, weighted_aware, cases=12, longest=12)
     student.replay(own.extreme, weighted_aware, **own.EACH_EXTREME)
+    caps.replay(student, weighted_aware, *own.PAST_CAPS)
 
 
 @check("doubly_robust", points=1)
@@ -196,6 +201,7 @@ def test_doubly_robust_extremes(student: Student) -> None:
     student.replay(own.with_model(own.late_zero), own.doubly_robust, cases=6, longest=2)
     student.replay(own.with_model(cases.many), own.doubly_robust, cases=12, longest=12)
     student.replay(own.with_model(own.extreme), own.doubly_robust, **own.EACH_EXTREME)
+    caps.replay(student, own.doubly_robust, *(own.with_model(each) for each in own.PAST_CAPS))
 
 
 @check("doubly_robust", points=1)

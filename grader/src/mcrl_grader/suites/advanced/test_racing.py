@@ -1,7 +1,7 @@
 """The checks of the racetrack's moves and of off-policy control in rounds."""
 
 from mcrl_grader.api import Student, check
-from mcrl_grader.suites.shared import tails
+from mcrl_grader.suites.shared import caps, tails
 
 from . import cases as own
 from . import tracks
@@ -63,6 +63,7 @@ def test_first_round(student: Student) -> None:
     student.replay(generate, own.control_round, cases=12, longest=3)
     long = own.resumed(tails.long_tails, played=0)
     student.replay(long, own.control_round, cases=1, longest=own.LONG_EPISODE)
+    caps.replay(student, own.control_round, long, own.resumed(tails.long_log, played=0))
 
 
 @check("control_round", points=1.5)
@@ -73,6 +74,7 @@ def test_round_exits(student: Student) -> None:
     """
     for generate in (tails.early_exits, tails.changes_of_mind, tails.untried_rivals):
         student.replay(own.resumed(generate, played=0), own.control_round, cases=8, longest=4)
+    student.replay(own.resumed(tails.near_ties, played=0), own.control_round, cases=2, longest=2)
 
 
 @check("control_round", points=1.5)

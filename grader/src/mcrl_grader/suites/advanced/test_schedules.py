@@ -1,6 +1,9 @@
 """The checks of on-policy control with a schedule of ε."""
 
+from functools import partial
+
 from mcrl_grader.api import Student, check
+from mcrl_grader.suites.shared import learner_laws as laws
 from mcrl_grader.suites.shared import learner_runs as runs
 from mcrl_grader.suites.shared import learner_trace as trace
 from mcrl_grader.suites.shared.worlds import COSTS, LETTERS, MIXED, NUMBERS, arcade, world
@@ -30,10 +33,9 @@ def test_decaying_means(student: Student) -> None:
     """
     runs.episode_count(student, falling)
     runs.sample_means(student, falling)
-    # One episode leaves actions untried, and many give one pair over a hundred returns.
-    for count in (1, 110):
-        lesson = runs.learn(student, lambda draw: arcade(draw, {"A": None}, 2), count, 1.0, never)
-        trace.expect_q(lesson.run, lesson.learner)
+    single = runs.learn(student, lambda draw: arcade(draw, {"A": None}, 2), 1, 1.0, never)
+    trace.expect_q(single.run, single.learner)  # with an action untried
+    runs.many_visits(student, never)
 
 
 @check("mc_decaying_epsilon", points=1)
@@ -47,7 +49,7 @@ def test_decaying_returns(student: Student) -> None:
     runs.truncation(student, falling)
 
 
-@check("mc_decaying_epsilon", points=1, supporting=True)
+@check("mc_decaying_epsilon", points=1, supporting=True, random_tests=laws.GREEDY_TESTS)
 def test_greedy_at_zero(student: Student) -> None:
     """An episode whose ε is 0 is greedy for the current Q, whatever ε came before or comes after.
 
@@ -57,18 +59,16 @@ def test_greedy_at_zero(student: Student) -> None:
     for _, _, episodes, learner in runs.greedy_runs(student, flickering):
         epsilons = flickering(len(episodes))
         trace.expect_greedy(choice for choice in learner.choices if not epsilons[choice.episode])
-    # Many cheap steps with one clear greedy action, in which even a low floor under ε shows.
-    steady = runs.learn(student, lambda d: arcade(d, {0: 0}, 12), 21, 0.0, never, max_steps=36)
-    trace.expect_greedy(steady.learner.choices)
+    laws.expect_never_exploring(student, never)
 
 
-@check("mc_decaying_epsilon", points=1, supporting=True, random_tests=2 * trace.RATE_TESTS)
+@check("mc_decaying_epsilon", points=1, supporting=True, random_tests=3 * trace.RATE_TESTS)
 def test_scheduled_rate(student: Student) -> None:
     """Early and late, non-greedy actions are as common as the schedule makes them.
 
     The uniform pick covers all the actions, the greedy one too. Add no decay of your own.
     """
-    count = student.samples(200)
+    count = student.samples(40)
     _, _, _, learner = runs.learn(
         student, lambda draw: world(draw, NUMBERS, 2, COSTS), count, 1.0, stepping_down, slack=0
     )
@@ -76,17 +76,17 @@ def test_scheduled_rate(student: Student) -> None:
     for epsilon in (epsilons[0], epsilons[-1]):
         choices = [choice for choice in learner.choices if epsilons[choice.episode] == epsilon]
         trace.expect_exploration_rate(student, choices, epsilons, f" at ε = {epsilon}")
+    student.past_caps(partial(laws.expect_lasting, scheduled=True))
 
 
-@check("mc_decaying_epsilon", points=0.5, supporting=True, random_tests=trace.SPREAD_TESTS)
+@check("mc_decaying_epsilon", points=0.5, supporting=True, random_tests=laws.SOFT_TESTS)
 def test_scheduled_spread(student: Student) -> None:
-    """Every step explores afresh, and favours none of the non-greedy actions.
+    """Every step explores afresh, with just its ε, and favours none of the non-greedy actions.
 
     Draw a new action at each step, even in a state that this episode has already seen.
     """
-    count = student.samples(64)
-    _, _, episodes, learner = runs.learn(student, runs.circling, count, 1.0, lambda n: [0.5] * n)
-    trace.expect_even_spread(student, learner.choices, [0.5] * len(episodes))
+    runs.learn(student, runs.circling, 2, 1.0, falling)
+    laws.expect_epsilon_greedy(student, scheduled=True)
 
 
 @check("mc_decaying_epsilon", points=0.5, supporting=True, random_tests=1)
@@ -95,7 +95,7 @@ def test_scheduled_starts(student: Student) -> None:
 
     Begin each with a plain `env.reset()`: no chosen state, and not the same seed every time.
     """
-    count = student.samples(80)
+    count = student.samples(30)
     mdp, _, episodes, _ = runs.learn(
         student, lambda draw: world(draw, LETTERS[:3], 2, MIXED, stop=0.9), count, 1.0, falling
     )

@@ -42,9 +42,9 @@ def means(totals, counts):
     return q
 
 
-def control(env, n_episodes, gamma, epsilon, exploring_starts):
-    dice, actions = random.Random(7), range(env.action_space.n)
-    totals, counts, sweep = Counter(), Counter(), []
+def control(env, n_episodes, gamma, epsilon, exploring_starts, rng):
+    dice, actions = random.Random(int(rng.integers(2**32))), range(env.action_space.n)
+    totals, counts = Counter(), Counter()
 
     def act(state):
         if dice.random() < epsilon:
@@ -55,10 +55,7 @@ def control(env, n_episodes, gamma, epsilon, exploring_starts):
     for _ in range(n_episodes):
         seed = dice.getrandbits(32)
         if exploring_starts:
-            if not sweep:
-                sweep = list(product(env.states, actions))
-                dice.shuffle(sweep)
-            state, action = sweep.pop()
+            state, action = dice.choice(list(product(env.states, actions)))
             env.reset(seed=seed, options={"state": state})
         else:
             state, _ = env.reset(seed=seed)
@@ -73,11 +70,11 @@ def control(env, n_episodes, gamma, epsilon, exploring_starts):
 
 
 def mc_exploring_starts(env, n_episodes, gamma, rng):
-    return control(env, n_episodes, gamma, 0, True)
+    return control(env, n_episodes, gamma, 0, True, rng)
 
 
 def mc_epsilon_soft(env, n_episodes, gamma, epsilon, rng):
-    return control(env, n_episodes, gamma, epsilon, False)
+    return control(env, n_episodes, gamma, epsilon, False, rng)
 
 
 def q_history(episodes, checkpoints, gamma, n_actions):

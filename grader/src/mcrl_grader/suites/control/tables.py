@@ -39,7 +39,7 @@ def _untried(_: Draw, n_actions: int) -> list[float]:
 
 
 def _epsilon(draw: Draw) -> float:
-    return draw.choice((0.2, 0.5, 0.1, 0.9, draw.integer(1, 999) / 1000))
+    return draw.choice((0.2, 0.5, 0.1, 1 / 3, draw.integer(1, 1012) / 1013))
 
 
 def one_best(draw: Draw, epsilon: float | None = None) -> Case:

@@ -1,11 +1,8 @@
 """The hidden checks of `control`."""
 
-from collections.abc import Sequence
 from functools import partial
-from itertools import pairwise, product
-from typing import Any
+from itertools import pairwise
 
-from mcrl.mdp import State
 from mcrl.precision import tolerance
 from mcrl_grader.api import (
     Derived,
@@ -17,9 +14,10 @@ from mcrl_grader.api import (
     difference,
     expect_answer,
 )
+from mcrl_grader.suites.shared import learner_laws as laws
 from mcrl_grader.suites.shared import learner_runs as runs
 from mcrl_grader.suites.shared import learner_trace as trace
-from mcrl_grader.suites.shared.worlds import CELLS, COSTS, LETTERS, LUCK, arcade, world
+from mcrl_grader.suites.shared.worlds import COSTS, LETTERS, LUCK, arcade, world
 from mcrl_reference.exact import state_values
 
 from . import tables
@@ -32,6 +30,9 @@ def test_one_best_action(student: Student) -> None:
     The uniform pick covers all the actions, the greedy one too. Values may be negative.
     """
     student.verify(tables.one_best, tables.judge_row, returns=tables.Row, cases=24, longest=12)
+    for epsilon in (1 / 3, 0.00004):  # no rounding or floor leaves these alone
+        generate = partial(tables.one_best, epsilon=epsilon)
+        student.verify(generate, tables.judge_row, returns=tables.Row, cases=1, longest=3)
 
 
 @check("epsilon_greedy", points=0.5)
@@ -136,6 +137,8 @@ def test_repeated_pairs(student: Student) -> None:
     for gamma, longest in ((0.5, 40), (0.99, 400)):
         generate = partial(tables.far_apart, gamma=gamma)
         student.verify(generate, tables.judge_returns, cases=1, longest=longest)
+    steady = partial(tables.far_apart, gamma=0.9999)
+    student.past_caps(lambda s, size: s.verify(steady, tables.judge_returns, cases=1, longest=size))
 
 
 @check("mc_exploring_starts", points=0.75)
@@ -145,6 +148,7 @@ def test_starts_sample_means(student: Student) -> None:
     Begin every call from Q = 0, count each pair on its own, and use only what `step` returns.
     """
     runs.sample_means(student, None)
+    runs.many_visits(student, None)
 
 
 @check("mc_exploring_starts", points=0.5)
@@ -174,41 +178,32 @@ def test_starts_episode_count(student: Student) -> None:
     runs.episode_count(student, None)
 
 
-def _expect_uniform(student: Student, what: str, seen: list[Any], options: Sequence[Any]) -> None:
-    student.expect_law(f"The first {what}", seen, dict.fromkeys(options, 1 / len(options)))
-    followed: dict[Any, Any] = {}
-    repeated = []
-    for start, following in pairwise(seen):
-        repeated.append(followed.get(start) == following)
-        followed[start] = following
-    # The bound is loose so that shuffled sweeps pass too.
-    order = f"The share of episodes whose first {what} follows a fixed order"
-    student.expect_mean(order, repeated, 0, at_most=0.7)
-
-
-@check("mc_exploring_starts", points=1, supporting=True, random_tests=8)
+@check("mc_exploring_starts", points=1, supporting=True, random_tests=4 + laws.START_TESTS)
 def test_uniform_starts(student: Student) -> None:
-    """Each episode starts afresh, from a uniformly random pair, and every one of them counts.
+    """Each episode starts afresh, from a uniformly random pair.
 
     Draw both the state and the first action, and do not give `reset` the same seed every time.
     """
-    # Most episodes end with one greedy pair, which so gets over a hundred returns.
-    exits: dict[State, State | None] = {CELLS[0]: CELLS[2], CELLS[1]: CELLS[2], CELLS[2]: None}
-    mdp, run, episodes, learner = runs.learn(
-        student, lambda draw: arcade(draw, exits, 3), student.samples(150), 1.0, None
+    mdp, _, episodes, _ = runs.learn(
+        student, lambda d: arcade(d, dict.fromkeys(range(13)), 7), student.samples(60), 1.0, None
     )
-    starts, actions = [episode[0][:2] for episode in episodes], range(mdp.n_actions)
-    _expect_uniform(student, "state", [state for state, _ in starts], mdp.states)
-    _expect_uniform(student, "action", [action for _, action in starts], actions)
-    _expect_uniform(student, "(state, action)", starts, list(product(mdp.states, actions)))
-    openings = [choice for choice in learner.choices if choice.t == 0]
-    trace.expect_exploration_rate(student, openings, [1.0] * len(episodes), " at t = 0")
+    starts = [episode[0][:2] for episode in episodes]
+    states, actions = zip(*starts, strict=True)
+    student.expect_law("The first state", states, dict.fromkeys(mdp.states, 1 / 13))
+    student.expect_law("The first action", actions, dict.fromkeys(range(7), 1 / 7))
+    followed, repeated = dict[object, object](), []
+    for state, following in pairwise(states):
+        repeated.append(followed.get(state) == following)
+        followed[state] = following
+    # The bound is loose so that shuffled sweeps pass too.
+    order = "The share of episodes whose first state follows a fixed order"
+    student.expect_mean(order, repeated, 0, at_most=0.5)
     lucky = [episode[0][2] % 1 == LUCK for episode in episodes]
     student.expect_mean("The share of first steps that got the higher of two rewards", lucky, 0.5)
-    trace.expect_q(run, learner)
+    laws.expect_uniform_starts(student)
 
 
-@check("mc_exploring_starts", points=1, supporting=True)
+@check("mc_exploring_starts", points=1, supporting=True, random_tests=laws.GREEDY_TESTS)
 def test_greedy_after_the_start(student: Student) -> None:
     """After the first step, every action is greedy for the Q of the episodes before.
 
@@ -217,6 +212,7 @@ def test_greedy_after_the_start(student: Student) -> None:
     lessons = runs.greedy_runs(student, None)
     for lesson in lessons:
         trace.expect_greedy(choice for choice in lesson.learner.choices if choice.t)
+    laws.expect_never_exploring(student, None)
     trace.note_regret(student, lessons[0].mdp, lessons[0].learner)
 
 
@@ -238,7 +234,7 @@ def test_soft_sample_means(student: Student) -> None:
     Begin every call from Q = 0, count each pair on its own, and use only what `step` returns.
     """
     runs.sample_means(student, 0.5)
-    runs.many_visits(student)
+    runs.many_visits(student, 0.0)
 
 
 @check("mc_epsilon_soft", points=0.5)
@@ -280,7 +276,7 @@ def test_natural_starts(student: Student) -> None:
     student.expect_law("The first state", [episode[0][0] for episode in episodes], mdp.start)
 
 
-@check("mc_epsilon_soft", points=0.75, supporting=True, random_tests=trace.RATE_TESTS)
+@check("mc_epsilon_soft", points=0.75, supporting=True, random_tests=1 + laws.GREEDY_TESTS)
 def test_soft_extreme_epsilons(student: Student) -> None:
     """With ε = 0 every action is greedy for the Q of the episodes before; with ε = 1, uniform.
 
@@ -289,16 +285,16 @@ def test_soft_extreme_epsilons(student: Student) -> None:
     lessons = runs.greedy_runs(student, 0.0)
     for lesson in lessons:
         trace.expect_greedy(lesson.learner.choices)
-    trace.expect_greedy(runs.steady_choices(student, 0.0))
     trace.note_regret(student, lessons[0].mdp, lessons[0].learner)
     # With two actions, an exploring step that avoids the greedy one shows at once.
     _, _, episodes, learner = runs.learn(
         student, lambda d: world(d, LETTERS[:2], 2, COSTS, stop=0), student.samples(12), 1.0, 1.0
     )
     trace.expect_exploration_rate(student, learner.choices, [1.0] * len(episodes), " at ε = 1")
+    laws.expect_never_exploring(student, 0.0)
 
 
-@check("mc_epsilon_soft", points=0.5, supporting=True, random_tests=trace.RATE_TESTS + 1)
+@check("mc_epsilon_soft", points=0.5, supporting=True, random_tests=2 * trace.RATE_TESTS + 1)
 def test_lasting_exploration(student: Student) -> None:
     """Exploring is as common in late episodes as in early ones, and at the first step too.
 
@@ -306,16 +302,17 @@ def test_lasting_exploration(student: Student) -> None:
     """
     # With ε = 1 and many actions a greedy one is rare, so even a slight surplus stands out.
     _, _, episodes, learner = runs.learn(
-        student, lambda d: arcade(d, {0: 0}, 16, stop=0.4), student.samples(100), 0.0, 1.0
+        student, lambda d: arcade(d, {0: 0}, 16, stop=0.4), student.samples(40), 0.0, 1.0
     )
     epsilons, early = [1.0] * len(episodes), len(episodes) // 3
     late = [choice for choice in learner.choices if choice.episode >= early]
     trace.expect_exploration_rate(student, late, epsilons, " in late episodes at ε = 1")
     openings = [episode[0][1] for episode in episodes]
     student.expect_law("The first action at ε = 1", openings, dict.fromkeys(range(16), 1 / 16))
+    student.past_caps(partial(laws.expect_lasting, scheduled=False))
 
 
-@check("mc_epsilon_soft", points=0.75, supporting=True, random_tests=trace.SPREAD_TESTS + 1)
+@check("mc_epsilon_soft", points=0.75, supporting=True, random_tests=1 + laws.SOFT_TESTS)
 def test_exploration_rate(student: Student) -> None:
     """Each step explores afresh with probability ε, and favours none of the non-greedy actions.
 
@@ -324,11 +321,11 @@ def test_exploration_rate(student: Student) -> None:
     """
     epsilon = 0.4
     _, _, episodes, learner = runs.learn(
-        student, lambda d: arcade(d, {0: 0}, 5, stop=1 / 12), student.samples(32), 0.0, epsilon
+        student, lambda d: arcade(d, {0: 0}, 5, stop=1 / 12), student.samples(6), 0.0, epsilon
     )
     epsilons = [epsilon] * len(episodes)
     trace.expect_exploration_rate(student, learner.choices, epsilons, f" at ε = {epsilon}")
-    trace.expect_even_spread(student, learner.choices, epsilons)
+    laws.expect_epsilon_greedy(student, scheduled=False)
 
 
 @check("q_history", points=0.5)

@@ -15,8 +15,8 @@ from mcrl_grader.api import (
     expect_answer,
     show,
 )
+from mcrl_grader.suites.shared import caps, strategies
 from mcrl_grader.suites.shared import off_policy_cases as cases
-from mcrl_grader.suites.shared import strategies
 from mcrl_reference import estimators
 
 from . import cases as own
@@ -58,6 +58,7 @@ def replay_extremes(student: Student, reference: Reference) -> None:
     for gamma, steps in ((0.0, 3), (0.5, 40), (1.0, 260)):
         student.replay(built.long_walk(gamma), reference, cases=1, longest=steps)
     student.replay(built.crowd, reference, cases=1, longest=110)
+    caps.replay(student, reference, caps.steady_episode, built.crowd)
 
 
 @check("ordinary_is", points=1)

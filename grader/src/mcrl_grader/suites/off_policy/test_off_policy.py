@@ -22,7 +22,7 @@ from mcrl_grader.api import (
     expect_answer,
     expect_working,
 )
-from mcrl_grader.suites.shared import extremes, strategies, tails
+from mcrl_grader.suites.shared import caps, extremes, strategies, tails
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import estimators, exact, moments
 from mcrl_reference.simulation import Simulator
@@ -30,7 +30,7 @@ from mcrl_reference.simulation import Simulator
 from . import runs
 
 # Just past the round numbers at which code may cap an episode or a log.
-LONG_EPISODE, LONG_LOG = 520, 1030
+LONG_EPISODE, LONG_LOG = 260, 130
 # The learning run behind the note on regret.
 EPISODES, LAST_STEPS, LOW_Q0 = 300, 4, -100.0
 
@@ -114,6 +114,7 @@ def test_long_inputs(student: Student) -> None:
     """
     student.replay(extremes.long_episode, extremes.to_own_size, cases=1, longest=LONG_EPISODE)
     student.replay(extremes.long_log, extremes.to_own_size, cases=1, longest=LONG_LOG)
+    caps.replay(student, extremes.to_own_size, caps.steady_episode, extremes.long_log)
 
 
 def enumerated(draw: Draw) -> list[tuple[list[tuple[float, Case]], float, float]]:
@@ -297,6 +298,7 @@ def test_greedy_after_update(student: Student) -> None:
     One update can win an action the first place, or lose it.
     """
     student.replay(tails.changes_of_mind, tails.reference, cases=6, longest=3)
+    student.replay(tails.near_ties, tails.reference, cases=2, longest=2)
 
 
 @check("off_policy_control", points=2)
@@ -316,6 +318,7 @@ def test_long_tails(student: Student) -> None:
     """
     student.replay(tails.long_tails, tails.reference, cases=4, longest=LONG_EPISODE)
     student.replay(tails.long_log, tails.reference, cases=1, longest=LONG_LOG)
+    caps.replay(student, tails.reference, tails.long_tails, tails.long_log)
 
 
 @check("off_policy_control", points=2)

@@ -1,101 +1,124 @@
-"""Dealing hands until their results tell right blackjack from its nearest wrong versions.
+"""What to count in simulated cards and hands when their draws cannot be followed."""
 
-Right work is cleared in far fewer hands than a fixed sample of the same power would need.
-`expect_mean` allows a sample whose size depends on what it shows.
-"""
-
-from math import log
-from typing import NamedTuple
+from collections import Counter
+from functools import cache
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from mcrl.envs import STICK
+from mcrl.envs import HIT, STICK
 from mcrl.mdp import Policy
-from mcrl_grader.api import Student
+from mcrl_grader.api import Event, outcomes
 from mcrl_reference.blackjack import CARD_LAW, start_law
 
-from .blackjack import LAWS, Hand, play_by_the_rules
-
-# Were naturals to beat the dealer's other 21s, this share of those ties would be left: the ones
-# where the first decision, at a soft 21, comes after three or more cards.
-TIES_LEFT = 1 - 2 * CARD_LAW[1] * CARD_LAW[10] / (start_law()[21, 1, 1] / CARD_LAW[1])
-
-_RARER = 3 / 4  # as for tens when a face card is missing, or wins when 22 is not bust
-_FAR_OFF = (1 / 4, 1 / 2, 2, 4)  # faults so plain that more hands would be wasted on them
-_LOG_ODDS_TO_CLEAR = log(1000)
-_LOG_ODDS_TO_SUSPECT = 10  # enough for `expect_mean` to reject
-_BATCH, _MOST_HANDS = 150, 8000
+from .blackjack import LAWS, STATES, Hand
 
 
+def card_events(cards: list[float]) -> list[Event]:
+    events = outcomes("The card", cards, CARD_LAW)
+    drawn, chance = np.array(cards, dtype=int), CARD_LAW[10]
+    chances = np.array([0, *CARD_LAW.values()])[drawn]
+    # A deck that is used up makes good a shortage of tens, and a surplus too.
+    surplus = np.cumsum((drawn == 10) - chance)
+    short = (surplus < np.cumsum(surplus) / np.arange(1, len(cards) + 1))[:-1]
+    return [
+        *events,
+        Event("A card repeats the one before", drawn[1:] == drawn[:-1], chances[:-1]),
+        Event(
+            "A draw evens out the number of tens so far",
+            (drawn[1:] == 10) == short,
+            np.where(short, chance, 1 - chance),
+        ),
+    ]
+
+
+def action_events(hands: list[Hand], followed: Policy) -> list[Event]:
+    steps = [(t, followed[s][HIT], a) for hand in hands for t, (s, a, _) in enumerate(hand)]
+    t, chances, actions = np.array(steps, dtype=float).T
+    kinds = {
+        f"P(hit) = {p:.4g}": chances == p for p in sorted({row[HIT] for row in followed.values()})
+    }
+    kinds["it has just hit"] = t > 0
+    return [
+        Event(f"The player hits where {k}", actions[at], chances[at]) for k, at in kinds.items()
+    ]
+
+
+def hit_events(hands: list[Hand]) -> list[Event]:
+    hits = [
+        (state, after)
+        for hand in hands
+        for (state, action, _), (after, _, _) in pairwise([*hand, (None, 0, 0.0)])
+        if action == HIT
+    ]
+    ends = np.array([_after(card)[state] == after for state, after in hits for card in CARD_LAW])
+    chances = np.array([_hit_chances()[state] for state, _ in hits]).reshape(-1, len(CARD_LAW))
+    return [
+        Event(f"A hit ends as it would with a {card}", ends[n :: len(CARD_LAW)], chances[:, n])
+        for n, card in enumerate(CARD_LAW)
+    ]
+
+
+def deal_events(hands: list[Hand]) -> list[Event]:
+    starts = [hand[0][0] for hand in hands]
+    return [
+        *outcomes("The dealer's card", (showing for _, showing, _ in starts), CARD_LAW),
+        *outcomes("The first (total, usable ace)", (s[::2] for s in starts), _first_hands()),
+    ]
+
+
+def showdown_events(hands: list[Hand]) -> list[Event]:
+    ends = np.array([(*hand[-1][0], *hand[-1][1:], len(hand)) for hand in hands], dtype=np.int64)
+    total, showing, ace, _, reward, steps = ends[ends[:, 3] == STICK].T
+    kinds = {
+        "": total > 0,
+        " after a hit": steps > 1,
+        " after two hits": steps > 2,
+        " on a dealt soft 21": (total == 21) & (ace == 1) & (steps == 1),
+        " below 17": total < 17,
+        " on 17 against an ace": (total == 17) & (showing == 1),
+        **{f" on {each}": total == each for each in range(17, 22)},
+        **{f" against a {card}": showing == card for card in CARD_LAW},
+    }
+    return [
+        Event(f"A stick{kind} {result}", reward[at] == paid, _chances_of(paid)[total, showing][at])
+        for kind, at in kinds.items()
+        for result, paid in (("wins", 1.0), ("ties", 0.0))
+    ]
+
+
+@cache
 def _chances_of(reward: float) -> NDArray[np.float64]:
     """By total and card shown, when the player sticks."""
     chances = np.zeros((22, 11))
-    for ((total, showing, _), action), law in LAWS.items():
-        if action == STICK:
-            chances[total, showing] = law.get((None, reward), 0.0)
+    for state in STATES:
+        chances[state[:2]] = LAWS[state, STICK].get((None, reward), 0.0)
     return chances
 
 
-_WIN, _TIE = _chances_of(1.0), _chances_of(0.0)
-_USUAL_WIN = _WIN[:, list(CARD_LAW)] @ list(CARD_LAW.values())
+@cache
+def _first_hands() -> dict[tuple[int, int], float]:
+    law: Any = Counter()
+    for state in STATES:
+        law[state[::2]] += start_law().get(state, 0.0)
+    return dict(law)
 
 
-class _Event(NamedTuple):
-    """Something that may happen in a hand. A rival game multiplies its odds by a factor."""
-
-    what: str
-    happened: NDArray[np.bool_]
-    chances: NDArray[np.float64]
-    rival: float | None = None
-
-    def log_likelihood_ratio(self, factor: float) -> float:
-        """Of a rival against the true chances."""
-        ratios = np.where(self.happened, factor, 1) / (1 + (factor - 1) * self.chances)
-        return float(np.log(ratios).sum())
+@cache
+def _after(card: int) -> dict[Any, Any]:
+    """The state that the card leads to from each one, or None for a bust."""
+    after = {}
+    for total, showing, ace in STATES:
+        hard = total - 10 * ace + card
+        soft = bool(ace) and hard < 12
+        after[total, showing, ace] = (hard + 10 * soft, showing, soft) if hard < 22 else None
+    return after
 
 
-def expect_fair(student: Student, hands: list[Hand], followed: Policy) -> None:
-    clear, suspect = student.samples(1) * np.array([-_LOG_ODDS_TO_CLEAR, _LOG_ODDS_TO_SUSPECT])
-    ends = _ends(hands)
-    events = _events(ends)
-    far_off = any(e.log_likelihood_ratio(f) > 2 * suspect for e in events for f in _FAR_OFF)
-    while not far_off and len(ends) < student.samples(_MOST_HANDS):
-        likeliest = max(e.log_likelihood_ratio(e.rival) for e in events if e.rival)
-        if not clear < likeliest < suspect:
-            break
-        more = play_by_the_rules(student, student.samples(_BATCH), followed)
-        ends = np.concatenate([ends, _ends(more)])
-        events = _events(ends)
-    for event in events:
-        student.expect_mean(event.what, event.happened, event.chances)
-
-
-def _ends(hands: list[Hand]) -> NDArray[np.int64]:
-    return np.array([(*hand[-1][0], *hand[-1][1:], len(hand)) for hand in hands], dtype=np.int64)
-
-
-def _events(ends: NDArray[np.int64]) -> list[_Event]:
-    tens = ends[:, 1] == 10
-    total, showing, ace, _, reward, steps = ends[ends[:, 3] == STICK].T
-    won, tied, win, tie = reward == 1, reward == 0, _WIN[total, showing], _TIE[total, showing]
-    weak, hit = win > _USUAL_WIN[total], steps > 1
-    dealt_21 = (total == 21) & (ace == 1) & ~hit & (showing > 1) & (showing < 10)
-    return [
-        _Event("Dealers who show a 10", tens, np.full(len(tens), CARD_LAW[10]), _RARER),
-        _Event("Sticks that tie", tied, tie),
-        _Event("Sticks that win", won, win, _RARER),
-        _Event("Sticks that win after a hit", won[hit], win[hit]),
-        # A dealer who ignores the card shown wins as often overall, but errs both ways by card.
-        _Event(
-            "Wins against a weak dealer's card, and other results against a strong one",
-            won == weak,
-            np.where(weak, win, 1 - win),
-        ),
-        _Event(
-            "Ties when a soft 21 is dealt against a 2 to 9",
-            tied[dealt_21],
-            tie[dealt_21],
-            TIES_LEFT,
-        ),
-    ]
+@cache
+def _hit_chances() -> dict[Any, list[float]]:
+    """For each card, the chance that a hit ends as it would with that one."""
+    ends = [_after(card) for card in CARD_LAW]
+    return {s: [LAWS[s, HIT][end[s], 0.0 if end[s] else -1.0] for end in ends] for s in STATES}

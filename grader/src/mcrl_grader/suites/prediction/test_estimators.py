@@ -1,13 +1,15 @@
 """Checks of `prediction`'s returns, episodes and three estimators."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from mcrl.mdp import Episode, Policy, State
 from mcrl_grader.api import RNG, Env, Expected, Student, Wrong, check, difference
+from mcrl_grader.suites.shared import caps
 from mcrl_reference import estimators
 
-from . import cases
+from . import actions, cases
 
 Reference = Callable[..., Any]
 
@@ -39,6 +41,7 @@ def test_long_returns(student: Student) -> None:
     """
     for gamma, steps in cases.EDGES:
         student.replay(cases.rewards(gamma), estimators.discounted_returns, cases=3, longest=steps)
+    caps.replay(student, estimators.discounted_returns, cases.rewards(1.0))
 
 
 def _played(student: Student, times: int, env: Env, policy: Policy) -> list[Episode]:
@@ -80,17 +83,18 @@ def test_truncation(student: Student) -> None:
     env, policy = student.prepare(cases.looping_world)
     for max_steps in (1, 3):
         _played(student, 6, Env(env.mdp, max_steps), policy)
-    _played(student, 1, *cases.corridor(600))
+    _played(student, 1, *cases.corridor(60))
+    student.past_caps(lambda student, size: _played(student, 1, *cases.corridor(size)))
 
 
-@check("generate_episode", points=1.5, random_tests=3)
+@check("generate_episode", points=1.5, random_tests=3 + actions.TESTS)
 def test_actions_follow_the_policy(student: Student) -> None:
     """Every episode is a fresh draw, with each action drawn from the policy in its own state.
 
     Draw anew at every step, with the probabilities of the current state, and fix no seed.
     """
     env, policy = student.prepare(cases.looping_world)
-    episodes = _played(student, student.samples(120), env, policy)
+    episodes = _played(student, student.samples(25), env, policy)
     chances = [policy[state][action] for steps in episodes for state, action, _ in steps]
     if not all(chances):
         raise Wrong("An action was taken although the policy gives it probability 0.")
@@ -112,23 +116,24 @@ def test_actions_follow_the_policy(student: Student) -> None:
                 chances.append(policy[state][taken[state]])
             taken[state] = action
     student.expect_mean("Returns to a state that repeat its last action", repeated, chances)
+    actions.expect_policy(student, partial(_played, student))
 
 
 def _replay_at_scale(
     student: Student,
     reference: Reference,
     extend: Callable[[cases.Generate], cases.Generate] = lambda generate: generate,
-    episodes: int = 1100,
 ) -> None:
     for gamma, steps in cases.EDGES:
         student.replay(extend(cases.long_episode(gamma)), reference, cases=2, longest=steps)
-    student.replay(extend(cases.many_episodes), reference, cases=3, longest=episodes)
+    student.replay(extend(cases.many_episodes), reference, cases=3, longest=300)
     student.replay(extend(cases.zero_returns), reference, cases=4, longest=6)
 
     def to_tiny_scale(*arguments: object) -> Expected:
         return Expected(reference(*arguments), scale=1e-4)
 
     student.replay(extend(cases.tiny_rewards), to_tiny_scale, cases=4, longest=6)
+    caps.replay(student, reference, extend(cases.long_episode(1.0)), extend(cases.many_episodes))
 
 
 @check("first_visit_prediction", points=1.5)
@@ -212,5 +217,5 @@ def test_constant_steps_at_scale(student: Student) -> None:
     The step size never changes, and no old episode or tiny update is dropped.
     """
     reference = estimators.constant_alpha_prediction
-    _replay_at_scale(student, reference, lambda generate: cases.with_alpha(generate, 0.005), 300)
+    _replay_at_scale(student, reference, lambda generate: cases.with_alpha(generate, 0.005))
     student.replay(cases.with_alpha(cases.with_repeats, 1.0), reference, cases=6, longest=6)

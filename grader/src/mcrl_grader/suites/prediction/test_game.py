@@ -1,13 +1,29 @@
 """Checks of `prediction`'s blackjack simulator."""
 
-import numpy as np
+from collections.abc import Iterator
 
+from mcrl.envs import HIT, STICK
+from mcrl.following.deals import DECK
 from mcrl.mdp import Policy
-from mcrl_grader.api import RNG, Draw, Number, Student, Wrong, check, difference, show
+from mcrl_grader.api import (
+    RNG,
+    AnyEpisode,
+    Decision,
+    Draw,
+    Event,
+    Number,
+    Run,
+    Stack,
+    Student,
+    Wrong,
+    check,
+    difference,
+    show,
+)
 from mcrl_reference import blackjack
 
 from . import blackjack as table
-from . import cases, odds
+from . import cases, dealer, odds, stacked
 
 
 @check("draw_card", points=0.5)
@@ -22,24 +38,24 @@ def test_card_values(student: Student) -> None:
         raise Wrong(f"The values drawn were {show(sorted(seen))}.")
 
 
-@check("draw_card", points=1.5, random_tests=2)
+@check("draw_card", points=1.5, random_tests=3)
 def test_card_law(student: Student) -> None:
     """A card counts 10 with probability 4/13, and each other value with probability 1/13.
 
     There are 13 equally likely ranks, and four of them count 10. The deck is infinite, so a
     draw does not depend on those before it.
     """
-    cards = student.sample(student.samples(3000), rng=RNG, returns=Number)
-    student.expect_law("The card", cards, blackjack.CARD_LAW)
-    # A deck that is used up makes good a shortage of tens, and a surplus too.
-    tens, chance = np.array(cards) == 10, blackjack.CARD_LAW[10]
-    surplus = np.cumsum(tens - chance)
-    short = (surplus < np.cumsum(surplus) / np.arange(1, len(cards) + 1))[:-1]
-    student.expect_mean(
-        "Draws that even out the number of tens so far",
-        tens[1:] == short,
-        np.where(short, chance, 1 - chance),
-    )
+
+    def cards(count: int) -> list[float]:
+        return student.sample(count, rng=RNG, returns=Number)
+
+    student.expect_law("The card", cards(student.samples(100)), blackjack.CARD_LAW)
+    if not student.follow({"rng": RNG}, _card_decisions, returns=Number):
+        student.expect_events(lambda size: odds.card_events(cards(size)))
+
+
+def _card_decisions(run: Run) -> list[Decision]:
+    return [Decision("The card", run.value, blackjack.CARD_LAW)]
 
 
 def _expect_hand_values(student: Student, aces: range) -> None:
@@ -81,36 +97,45 @@ def test_hands_with_several_aces(student: Student) -> None:
     _expect_hand_values(student, range(2, 22))
 
 
-@check("play_dealer", points=1.5, random_tests=8)
+@check("play_dealer", points=1.5, random_tests=dealer.tests(8))
 def test_dealer_from_low_cards(student: Student) -> None:
     """From each card from 2 to 9, the dealer's totals have the right probabilities.
 
     Start from the card shown, draw below 17, and stand on 17 or more.
     """
-    for showing in range(2, 10):
-        table.expect_dealer(student, showing, 50)
+    dealer.expect_dealer(student, range(2, 10))
 
 
-@check("play_dealer", points=1, random_tests=1)
+@check("play_dealer", points=1, random_tests=dealer.tests(1))
 def test_dealer_from_a_ten(student: Student) -> None:
     """From a 10, the dealer's totals have the right probabilities.
 
     An ace that the dealer draws can count 11 too.
     """
-    table.expect_dealer(student, 10, 1200)
+    dealer.expect_dealer(student, [10])
 
 
-@check("play_dealer", points=1.5, random_tests=1)
+@check("play_dealer", points=1.5, random_tests=dealer.tests(1))
 def test_dealer_from_an_ace(student: Student) -> None:
     """From an ace, the dealer's totals have the right probabilities.
 
     The dealer stands on a soft 17, and an ace drops to 1 when 11 would bust the hand.
     """
-    table.expect_dealer(student, 1, 550)
+    dealer.expect_dealer(student, [1])
 
 
 _MOSTLY_HIT = table.policy(lambda state: 0.7 if state[0] < 20 else 1.0)
 _STICK_ON_14 = table.policy(lambda state: float(state[0] < 14))
+# No rounding leaves these alone, and they differ with each part of the state.
+_ODD_CHANCES = (1 / 3, 0.8629, 0.0373, 0.5817, 0.99996, 0.4999, 0.00004)
+_ODD = table.policy(lambda state: _ODD_CHANCES[(state[0] + 2 * state[1] + 3 * state[2]) % 7])
+_TWO_CHANCES = table.policy(lambda state: _ODD_CHANCES[sum(state) % 2])
+# However the first cards are shared out, the player can hit several times: hard, and then soft.
+_LOW_STACKS = [
+    Stack(cards, {("play_dealer", showing): 20 for showing in blackjack.CARD_LAW})
+    for cards in ((6, 6, 6, 6, *[1] * 10), (1, 1, 1, 1, 2, 1, 3, 1, 1, 5))
+]
+_SLIGHT = 0.002  # the effect to look for in whole hands, once a stacked one has looked wrong
 
 
 def _opposite_policies(draw: Draw) -> list[Policy]:
@@ -125,7 +150,7 @@ def test_deterministic_policy(student: Student) -> None:
     Look up the current state at each decision. Action 0 sticks, and action 1 hits.
     """
     for policy in student.prepare(_opposite_policies):
-        table.expect_obeyed(table.play(student, 50, policy), policy)
+        table.expect_obeyed(table.play(student, 20, policy), policy)
 
 
 @check("play_blackjack", points=1, supporting=True)
@@ -134,40 +159,65 @@ def test_rules(student: Student) -> None:
 
     Only the last step pays. A soft hand cannot bust, and a bust total is never a state.
     """
-    table.expect_legal(table.play(student, 80, _MOSTLY_HIT))
+    table.expect_legal(table.play(student, 40, _MOSTLY_HIT))
 
 
-@check("play_blackjack", points=1, random_tests=1)
+def _action_decisions(run: Run) -> Iterator[Decision]:
+    for hits, (state, action, _) in enumerate(run.value):
+        if state in _ODD:
+            what = f"In {show(state)}, after {hits} hits, the action"
+            yield Decision(what, int(action), dict(enumerate(_ODD[state])))
+
+
+@check("play_blackjack", points=1, random_tests=2 + len(_LOW_STACKS))
 def test_stochastic_policy(student: Student) -> None:
-    """Under a stochastic policy, each action is drawn with its own state's probabilities.
+    """Under a stochastic policy, each action is a fresh draw with its own state's probabilities.
 
-    Sample the action, instead of taking the likelier one.
+    Sample the action with a new random number at each step, instead of taking the likelier one.
     """
-    policy = student.prepare(lambda draw: table.policy(lambda _: draw.choice((0.25, 0.75))))
-    hands = table.play(student, student.samples(120), policy)
-    took_it = [policy[state][int(action)] > 0.5 for hand in hands for state, action, _ in hand]
-    student.expect_mean("Decisions that take the policy's likelier action", took_it, 0.75)
+    hands = table.play(student, student.samples(30), _TWO_CHANCES)
+    chances = [_TWO_CHANCES[state][HIT] for hand in hands for state, _, _ in hand]
+    student.expect_mean("Decisions to hit", [a == HIT for h in hands for _, a, _ in h], chances)
+    case = {"policy": _ODD, "rng": RNG}
+    if not all(
+        student.follow(case, _action_decisions, returns=AnyEpisode, deck=DECK, stack=stack)
+        for stack in _LOW_STACKS
+    ):
+        student.expect_events(
+            lambda size: odds.action_events(table.play(student, size, _TWO_CHANCES), _TWO_CHANCES)
+        )
 
 
-@check("play_blackjack", points=1.5, random_tests=2)
-def test_hits(student: Student) -> None:
-    """Each hit takes a card from the right deck, and each decision is a fresh draw, even at 21.
-
-    Once the total is 12 or more, leave every decision to the policy, with a new random number.
-    """
-    hands = table.play_by_the_rules(student, student.samples(250), _MOSTLY_HIT)
-    table.expect_hits(student, hands)
-    later = [action for hand in hands for state, action, _ in hand[1:] if state[0] < 20]
-    student.expect_mean("Hits that follow a hit, below 20, when P(hit) = 0.7", later, 0.7)
-
-
-@check("play_blackjack", points=2.5, random_tests=8)
+@check("play_blackjack", points=2.5, random_tests=1)
 def test_deals_and_showdowns(student: Student) -> None:
-    """Hands are dealt, won, tied and lost as often as they should be. A natural is a plain 21.
+    """Hands are dealt, won, tied and lost as the rules say. A natural is a plain 21.
 
     Keep a hand below 12 and add cards to it. The dealer plays on from the card shown. A bust
     dealer loses, and equal totals pay 0.
     """
-    hands = table.play_by_the_rules(student, student.samples(600), _STICK_ON_14)
-    table.expect_deals(student, hands)
-    odds.expect_fair(student, hands, _STICK_ON_14)
+
+    def sample(size: int) -> list[Event]:
+        hands = table.play_by_the_rules(student, size, _STICK_ON_14)
+        return odds.deal_events(hands) + odds.showdown_events(hands)
+
+    table.play_by_the_rules(student, 20, _STICK_ON_14)
+    match stacked.expect_rules(student, STICK):
+        case "suspect":
+            student.expect_events(sample, effect=_SLIGHT)
+        case "not followed":
+            student.expect_events(sample)
+
+
+@check("play_blackjack", points=1.5, random_tests=1)
+def test_hits(student: Student) -> None:
+    """Each hit takes a card from the right deck, until the player sticks or is bust.
+
+    Once the total is 12 or more, leave every decision to the policy, even at 21.
+    """
+
+    def sample(size: int) -> list[Event]:
+        return odds.hit_events(table.play_by_the_rules(student, size, _MOSTLY_HIT))
+
+    table.play_by_the_rules(student, 20, _MOSTLY_HIT)
+    if stacked.expect_rules(student, HIT) != "cleared":
+        student.expect_events(sample)

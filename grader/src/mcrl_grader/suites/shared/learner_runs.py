@@ -19,6 +19,8 @@ from mcrl_grader.suites.shared.worlds import (
     world,
 )
 
+UNNAMED_CAP = 60  # episodes or steps: `past_caps` looks after any cap from about here
+
 # One ε, a schedule of them for a number of episodes, or None for exploring starts.
 Exploring = float | Callable[[int], list[float]] | None
 
@@ -28,6 +30,16 @@ class Lesson(NamedTuple):
     run: Run
     episodes: list[Episode]
     learner: trace.Learner
+
+
+def setting(n_episodes: int, gamma: float, epsilon: Exploring | list[float]) -> Case:
+    """A learner's arguments between `env` and `rng`."""
+    if callable(epsilon):
+        return {"epsilons": epsilon(n_episodes), "gamma": gamma}
+    if isinstance(epsilon, list):
+        return {"epsilons": epsilon, "gamma": gamma}
+    plain = {"n_episodes": n_episodes, "gamma": gamma}
+    return plain if epsilon is None else plain | {"epsilon": epsilon}
 
 
 def learn(
@@ -45,12 +57,7 @@ def learn(
     The slack leaves an episode too few or too many to the one check that counts them.
     """
     env = student.prepare(lambda draw: Env(make(draw), max_steps))
-    setting: Case = {"n_episodes": n_episodes, "gamma": gamma}
-    if callable(epsilon):
-        setting = {"epsilons": epsilon(n_episodes), "gamma": gamma}
-    elif epsilon is not None:
-        setting["epsilon"] = epsilon
-    (run,) = student.drive(1, env=env, **setting, rng=RNG)
+    (run,) = student.drive(1, env=env, **setting(n_episodes, gamma, epsilon), rng=RNG)
     episodes = trace.played(run, n_episodes, slack=slack)
     return Lesson(env.mdp, run, episodes, trace.Learner(episodes, env.mdp.n_actions, gamma))
 
@@ -65,9 +72,16 @@ def sample_means(student: Student, epsilon: Exploring) -> None:
     _expect_q(learn(student, lambda draw: world(draw, LETTERS[:2], 2, SIGNS), 24, 1.0, epsilon))
 
 
-def many_visits(student: Student) -> None:
-    """One pair gets over a hundred returns, which shows a window or a floor on the step size."""
-    _expect_q(learn(student, lambda draw: arcade(draw, {"A": None}, 2), 104, 1.0, 0.0))
+def many_visits(student: Student, epsilon: Exploring) -> None:
+    """One pair gets most of the returns, which shows a cap, a window or a least step size."""
+
+    def play(student: Student, count: int) -> None:
+        _expect_q(learn(student, lambda draw: arcade(draw, {"A": None}, 2), count, 1.0, epsilon))
+
+    play(student, UNNAMED_CAP)
+    student.past_caps(
+        lambda student, size: play(student, size if epsilon is not None else 2 * size)
+    )
 
 
 def discounting(student: Student, epsilon: Exploring) -> None:
@@ -89,7 +103,12 @@ def truncation(student: Student, epsilon: Exploring) -> None:
         return world(draw, CELLS[:2], 2, COSTS, stop=0, loops=True)
 
     _expect_q(learn(student, endless, 6, 1.0, epsilon, max_steps=2))
-    _expect_q(learn(student, endless, 1, 0.95, epsilon, max_steps=260))
+
+    def play(student: Student, steps: int) -> None:
+        _expect_q(learn(student, endless, 1, 0.9999, epsilon, max_steps=steps))
+
+    play(student, UNNAMED_CAP)
+    student.past_caps(play)
 
 
 def episode_count(student: Student, epsilon: Exploring) -> None:
@@ -98,7 +117,7 @@ def episode_count(student: Student, epsilon: Exploring) -> None:
 
 def steady_choices(student: Student, epsilon: Exploring) -> list[trace.Choice]:
     """Many cheap steps with a clear greedy action, in which even rare exploring shows."""
-    lesson = learn(student, lambda d: arcade(d, {0: 0}, 6, stop=1 / 25), 6, 0.0, epsilon)
+    lesson = learn(student, lambda d: arcade(d, {0: 0}, 6, stop=1 / 12), 4, 0.0, epsilon)
     return lesson.learner.choices
 
 

@@ -20,7 +20,6 @@ from mcrl_reference.exact import regret
 
 TIE = 1e-4  # wider than rounding error, and than the tolerance of `numpy.isclose`
 RATE_TESTS = 1
-SPREAD_TESTS = 4
 
 
 class Choice(msgspec.Struct, gc=False):
@@ -126,37 +125,6 @@ def expect_exploration_rate(
         [choice.action not in choice.greedy for choice in choices],
         [epsilons[c.episode] * (1 - len(c.greedy) / len(c.values)) for c in choices],
     )
-
-
-def expect_even_spread(
-    student: Student, choices: Sequence[Choice], epsilons: Sequence[float]
-) -> None:
-    """Each step explores afresh and favours no action. Makes `SPREAD_TESTS` tests."""
-    explored = [choice for choice in choices if choice.action not in choice.greedy]
-    names = ("the lowest-numbered", "the highest-numbered", "the best-valued")
-    chances = [1 / (len(choice.values) - len(choice.greedy)) for choice in explored]
-    favourites = [_favourites(choice) for choice in explored]
-    for rule, name in enumerate(names):
-        taken = [c.action == actions[rule] for c, actions in zip(explored, favourites, strict=True)]
-        student.expect_mean(
-            f"Among non-greedy actions, the share that went to {name} one", taken, chances
-        )
-
-    again = []
-    explored_last: set[tuple[int, State]] = set()
-    for choice in choices:
-        if (place := (choice.episode, choice.state)) in explored_last:
-            again.append(choice)
-            explored_last.remove(place)
-        if choice.action not in choice.greedy:
-            explored_last.add(place)
-    when = " on coming back to a state where one was just taken"
-    expect_exploration_rate(student, again, epsilons, when)
-
-
-def _favourites(choice: Choice) -> tuple[int, int, int]:
-    others = [action for action in range(len(choice.values)) if action not in choice.greedy]
-    return others[0], others[-1], max(others, key=choice.values.__getitem__)
 
 
 def note_regret(student: Student, mdp: MDP, learner: Learner) -> None:

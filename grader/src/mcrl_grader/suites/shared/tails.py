@@ -16,6 +16,7 @@ from mcrl_reference.control import GreedyLearner, off_policy_control
 
 # The least gap, and its share of the rival's size: far more than `isclose` would call a tie.
 GAP, RELATIVE_GAP = 0.05, 1e-3
+NEAR = 4e-5  # a gap at a value of 1 that `isclose` still sees, and four decimal places do not
 LARGE_REWARD = 200
 SECOND_TAIL = 20
 PAIRS: tuple[list[State], ...] = (["A", "B"], [0, 1], [(0, 1), (1, 0)])
@@ -160,6 +161,17 @@ def changes_of_mind(draw: Draw) -> Case:
     script.add(a[0], b[1])
     script.add(stop=b[1], unread=[a[1]])
     return script.case()
+
+
+def near_ties(draw: Draw) -> Case:
+    """A later try falls just short of the first in two states, and just beats it in two."""
+    gaps = [(first, gap) for first in (0, 1) for gap in (-NEAR, NEAR)]
+    behavior = plain.policy(draw, list(range(2 * len(gaps))), 2)
+    episodes: list[Episode] = []
+    for state, (first, gap) in enumerate(gaps):
+        episodes.append([(state, first, 1.0)])
+        episodes.append([(len(gaps) + state, 0, 2.0), (state, 1 - first, 1 + gap)])
+    return {"episodes": episodes, "behavior": behavior, "gamma": _discount(draw), "q0": 0.0}
 
 
 def untried_rivals(draw: Draw) -> Case:

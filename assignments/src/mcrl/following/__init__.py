@@ -1,0 +1,12 @@
+"""The exact law of random code, found by running it once for each way that its draws can fall.
+
+| Module | Holds |
+|---|---|
+| `draws` | One run's choices, and a uniform number that stays undecided until it is compared |
+| `sources` | The generators and the environment that take their choices from there |
+| `walks` | Going down every path |
+| `laws` | Holding the paths against the law that they should have |
+| `deals` | Stacking a deck for a hand of blackjack, in whatever order the code deals |
+
+Whatever cannot be followed raises `Lost`. That says nothing about the code, which may be right.
+"""

@@ -1,0 +1,118 @@
+"""Running a function down each path that its draws can take, likeliest first."""
+
+import heapq
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mcrl.following.draws import Deck, Draws, Lost, TooUnlikely, deck_law
+from mcrl.following.sources import FollowedEnv, FollowedGenerator, following
+from mcrl.mdp import MDP
+
+NEGLIGIBLE = 1e-9  # a walk ends when the paths still to go have this probability in all
+_REPEATED_PATHS = 3
+_HELPER_TRIALS = 300
+
+
+class Path(NamedTuple):
+    chance: float
+    picks: Sequence[int]  # the option taken at each draw
+    cards: Sequence[int]  # those taken from the deck
+    result: Any
+
+
+class Walker:
+    """Give the function under study `rng`, an `env`, and `draw_card` as the deck's helper.
+
+    Then, while `following`, each `run` is a call of that function which returns plain data.
+    """
+
+    def __init__(self, deck: Deck | None = None) -> None:
+        self.draws = Draws(deck)
+        self.rng = FollowedGenerator(self.draws)
+
+    def env(self, mdp: MDP, max_steps: int | None = None) -> FollowedEnv:
+        return FollowedEnv(mdp, max_steps, self.rng, self.draws)
+
+    def draw_card(self, rng: object) -> int:
+        return self.draws.card()
+
+    def vouch_for(self, helper: Callable[[object], Any]) -> None:
+        """`draw_card` may only stand in for a helper that gives the same cards."""
+        assert self.draws.deck
+        rng, (cards, _) = np.random.default_rng(0), deck_law(self.draws.deck)
+        with suppress(Exception):
+            if all(helper(rng) in cards for _ in range(_HELPER_TRIALS)):
+                return
+        raise Lost
+
+    @contextmanager
+    def following(self, others: Iterable[object]) -> Iterator[None]:
+        """`others` are whatever may be a generator of the code's own."""
+        with following(self.draws, self.rng, others):
+            yield
+
+    def take(
+        self,
+        run: Callable[[], Any],
+        picks: Sequence[int] = (),
+        stacked: Sequence[int] | None = None,
+    ) -> Path | None:
+        """The path that begins with `picks`, or None if it is too unlikely to finish."""
+        draws = self.draws
+        draws.start(picks, stacked)
+        try:
+            result = run()
+        except TooUnlikely:
+            return None
+        except Exception as error:  # perhaps only because a draw is not the number that it seems
+            raise Lost from error
+        if draws.is_lost or draws.seeds or len(draws.picks) < len(picks):
+            raise Lost
+        return Path(draws.chance, draws.picks, draws.cards, result)
+
+    def walk(
+        self,
+        run: Callable[[], Any],
+        stacked: Sequence[int] | None = None,
+        *,
+        most: int,
+        seconds: float,
+    ) -> list[Path]:
+        """Up to `most` paths. Their chances add up to 1 if there are no others."""
+        deadline = time.process_time() + seconds
+        waiting: list[tuple[float, tuple[int, ...]]] = [(-1.0, ())]
+        paths: list[Path] = []
+        left = 1.0
+        for count in range(1, most + 1):
+            if path := self.take(run, heapq.heappop(waiting)[1], stacked):
+                paths.append(path)
+                left -= path.chance
+            picks = self.draws.picks
+            for depth, so_far, chances in self.draws.forks:
+                for option in range(picks[depth] + 1, len(chances)):
+                    if chances[option]:
+                        heapq.heappush(
+                            waiting, (-so_far * chances[option], (*picks[:depth], option))
+                        )
+            if (
+                not waiting
+                or left < NEGLIGIBLE
+                or (count % 16 == 0 and time.process_time() > deadline)
+            ):
+                break
+        # Code that keeps something between calls shows it when a path is taken twice running.
+        some = paths[:: len(paths) // _REPEATED_PATHS + 1]
+        self.repeat(run, [path for path in some for _ in range(2)], stacked)
+        return paths
+
+    def repeat(
+        self, run: Callable[[], Any], paths: Iterable[Path], stacked: Sequence[int] | None = None
+    ) -> None:
+        """Raises `Lost` unless the same draws give the same results again."""
+        for path in paths:
+            if self.take(run, path.picks, stacked) != path:
+                raise Lost

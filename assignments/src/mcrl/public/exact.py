@@ -1,0 +1,228 @@
+"""Probes that find the exact law of random code, by following its draws.
+
+Each gives `NO_FAULT` for code that cannot be followed, which the sampling probes still test.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import wraps
+from itertools import product
+from random import Random
+from typing import Any
+
+from mcrl.envs.cards import BUST, CARD_LAW, blackjack, dealer_law, stick_on
+from mcrl.following.deals import DECK, Deal, named, orders_to_try
+from mcrl.following.draws import Lost
+from mcrl.following.laws import Decision, first_fault
+from mcrl.following.sources import every_generator
+from mcrl.following.walks import Walker
+from mcrl.mdp import MDP, Outcome, State
+from mcrl.values import plain, show
+
+NO_FAULT = "no fault in the exact probabilities"
+_REPEATS = 300
+
+# The dealer's cards from the one shown, and the final total.
+_DEALERS = [
+    ((10, 1), 21),
+    ((10, 2, 1, 1, 2, 4), 20),
+    ((9, 7, 1), 17),
+    ((7, 2, 1), 20),
+    ((6, 1), 17),
+    ((5, 1, 10, 8), BUST),
+    ((4, 2, 1), 17),
+    ((3, 2, 1, 1), 17),
+    ((2, 2, 2, 2, 4, 2, 2, 5), 21),
+    ((1, 6), 17),
+    ((1, 1, 1, 9, 6), 18),
+    ((1, 4, 10, 1, 10), BUST),
+]
+# The total that the player sticks on, the cards, and the last reward. The first few are plain.
+_PLAIN_HANDS = 6
+_HANDS = [
+    (12, Deal((10, 2), (), (7, 3, 9)), -1),
+    (12, Deal((3, 8, 9), (), (4, 6, 8)), 1),
+    (17, Deal((9, 5), (6,), (2, 7, 10)), 1),
+    (17, Deal((7, 6), (2, 3), (8, 4, 7)), -1),
+    (12, Deal((4, 1), (), (6, 10, 9)), 1),
+    (17, Deal((8, 8), (9,), (5, 5, 10)), -1),
+    (12, Deal((10, 7), (), (1, 6)), 0),
+    (12, Deal((10, 7), (), (4, 2, 1)), 0),
+    (12, Deal((10, 10), (), (7, 2, 1)), 0),
+    (12, Deal((10, 9), (), (2, 2, 2, 4, 3, 6)), 0),
+    (12, Deal((10, 4), (), (6, 6, 10)), 1),
+    (12, Deal((1, 10), (), (5, 6, 10)), 0),
+    (12, Deal((10, 1), (), (10, 1)), 0),
+    (12, Deal((5, 6, 10), (), (1, 10)), 0),
+    (17, Deal((2, 3, 2, 5), (2, 4), (9, 10)), -1),
+    (17, Deal((1, 1), (1, 10, 5), (8, 10)), 0),
+]
+
+
+def _quiet_when_lost(probe: Callable[..., str | None]) -> Callable[..., str]:
+    @wraps(probe)
+    def observe(*arguments: Any) -> str:
+        with suppress(Lost):
+            return probe(*arguments) or NO_FAULT
+        return NO_FAULT
+
+    return observe
+
+
+def _fault(
+    walker: Walker,
+    run: Callable[[], Any],
+    read: Callable[[Any], Iterator[Decision]],
+    stacked: Sequence[int] | None = None,
+    most: int = 500,
+) -> str | None:
+    with walker.following(()):
+        paths = walker.walk(run, stacked, most=most, seconds=2)
+    chances = [path.chance for path in paths]
+    if not (fault := first_fault(chances, [list(read(path.result)) for path in paths])):
+        return None
+    again = Random(0).choices(paths, chances, k=_REPEATS)
+    with walker.following(every_generator()):
+        walker.repeat(run, [*again, *(paths[n] for n in fault.witnesses[:_REPEATS])], stacked)
+    return str(fault)
+
+
+def _dealing(function: Any) -> Walker:
+    """A walker whose deck has replaced the student's `draw_card` in this fresh namespace."""
+    walker, namespace = Walker(DECK), getattr(function, "__globals__", {})
+    if DECK.helper in namespace:
+        walker.vouch_for(namespace[DECK.helper])
+        namespace[DECK.helper] = walker.draw_card
+    return walker
+
+
+def _one_step(states: str, prizes: Sequence[float], again: bool = False) -> MDP:
+    moves: dict[State, tuple[tuple[Outcome, ...], ...]] = {
+        state: tuple((Outcome(1.0, state if again else None, prize),) for prize in prizes)
+        for state in states
+    }
+    return MDP(moves, {states[0]: 1.0})
+
+
+def _moves(walker: Walker, mdp: MDP, steps: int | None, call: Callable[[Any], object]) -> Any:
+    """A run that gives each (start state, action) of `call(env)`."""
+    env = walker.env(mdp, steps)
+
+    def run() -> list[tuple[State, int]]:
+        env.restart()
+        call(env)
+        return [(start, move[0]) for start, _, moves in env.trace for move in moves]
+
+    return run
+
+
+@_quiet_when_lost
+def cards(draw_card: Any) -> str | None:
+    def read(card: Any) -> Iterator[Decision]:
+        yield Decision("The card", card if isinstance(card, int | float) else show(card), CARD_LAW)
+
+    walker = Walker()
+    return _fault(walker, lambda: plain(draw_card(walker.rng)), read)
+
+
+@_quiet_when_lost
+def actions(generate_episode: Any) -> str | None:
+    def read(moves: list[tuple[State, int]]) -> Iterator[Decision]:
+        for t, (_, action) in enumerate(moves):
+            what = f"After action {moves[0][1]}, the next" if t else "The first action"
+            yield Decision(what, action, dict(enumerate(row)))
+
+    walker, row = Walker(), (1 / 3, 0.0004, 2 / 3 - 0.0004)
+    mdp = _one_step("A", (0, 0, 0), again=True)
+    run = _moves(walker, mdp, 2, lambda env: generate_episode(env, {"A": row}, walker.rng))
+    return _fault(walker, run, read)
+
+
+@_quiet_when_lost
+def dealer(play_dealer: Any) -> str | None:
+    walker = _dealing(play_dealer)
+    for (showing, *drawn), total in _DEALERS:
+
+        def run(showing: int = showing) -> Any:
+            return min(plain(play_dealer(showing, walker.rng)), BUST)
+
+        def read(result: Any, showing: int = showing) -> Iterator[Decision]:
+            what = f"Showing {named([showing])}, the total (with any bust as {BUST})"
+            yield Decision(what, result, dealer_law(showing))
+
+        with walker.following(()):
+            path = walker.take(run, (), drawn)
+        if path and path.chance == 1 and path.result != total:
+            fault = _fault(walker, run, read, most=20_000)
+            return fault and f"{fault} Try the cards {named([showing, *drawn])}."
+    return None
+
+
+@_quiet_when_lost
+def hands(play_blackjack: Any) -> str | None:
+    walker = _dealing(play_blackjack)
+    policies = {total: stick_on(total) for total in (12, 17)}
+
+    def is_right(order: str, stick: int, deal: Deal, reward: int) -> bool:
+        def run() -> Any:
+            steps = plain(play_blackjack(dict(policies[stick]), walker.rng))
+            return steps[0][0][1], len(steps), steps[-1][2]
+
+        path = walker.take(run, (), deal.stacked(order))
+        if not path or path.chance < 1:
+            raise Lost
+        busts = reward < 0 and sum(deal.dealt + deal.hits) >= BUST and 1 not in deal.dealt
+        return bool(path.result == (deal.dealer[0], len(deal.hits) + (not busts), reward))
+
+    slips = []
+    with walker.following(()):
+        for order in (order for group in orders_to_try() for order in group):
+            if all(is_right(order, *hand) for hand in _HANDS[:_PLAIN_HANDS]):
+                slips.append([hand for hand in _HANDS if not is_right(order, *hand)])
+                if not slips[-1]:
+                    return None
+    if not slips:
+        return None
+    stick, deal, reward = min(slips, key=len)[0]
+    return f"{deal}. Sticking on {stick} or more must end this hand with reward {reward}."
+
+
+@_quiet_when_lost
+def decisions(play_blackjack: Any) -> str | None:
+    def read(taken: list[int]) -> Iterator[Decision]:
+        for hits, action in enumerate(taken):
+            yield Decision(f"After {hits} hits, the action", action, dict(enumerate(row)))
+
+    def run() -> list[int]:
+        return [int(step[1]) for step in play_blackjack(dict(policy), walker.rng)]
+
+    walker, row = _dealing(play_blackjack), (0.3627, 0.6373)
+    policy = dict.fromkeys(blackjack().states, row)
+    return _fault(walker, run, read, (6, 6, 6, 6, 1, 1, 1, 1))
+
+
+@_quiet_when_lost
+def starts(learn: Any) -> str | None:
+    def read(moves: list[tuple[State, int]]) -> Iterator[Decision]:
+        for pair in moves[:1]:
+            yield Decision("The first (state, action)", pair, law)
+
+    walker, law = Walker(), dict.fromkeys(product("ABC", range(3)), 1 / 9)
+    mdp = _one_step("ABC", (1, 2, 3))
+    return _fault(walker, _moves(walker, mdp, None, lambda e: learn(e, 1, 1.0, walker.rng)), read)
+
+
+@_quiet_when_lost
+def exploring(learn: Any, epsilon: float) -> str | None:
+    """Calls `learn` as `mc_epsilon_soft`. Both actions pay, so the first tried is the best."""
+
+    def read(moves: list[tuple[State, int]]) -> Iterator[Decision]:
+        if len(moves) == 2:
+            first, law = moves[0][1], {"the same": 1 - epsilon / 2, "the other": epsilon / 2}
+            outcome = "the same" if moves[1][1] == first else "the other"
+            yield Decision(f"With ε = {epsilon:.4g}, the action after {first} paid", outcome, law)
+
+    walker = Walker()
+    mdp = _one_step("A", (1, 1))
+    run = _moves(walker, mdp, None, lambda env: learn(env, 2, 1.0, epsilon, walker.rng))
+    return _fault(walker, run, read)

@@ -1,0 +1,139 @@
+"""Judging random code by the paths of its draws, which its process reports and this one reads.
+
+A report can only clear work by giving the right results for every path, and work is only failed
+once the paths that show its fault have given the same results again.
+"""
+
+import math
+import random
+from collections.abc import Callable, Iterable, Sequence
+from typing import Annotated, Any, NamedTuple
+
+import msgspec
+
+from mcrl.following.draws import Deck
+from mcrl.following.laws import TOLERANCE, Decision, Fault, first_fault, is_complete
+from mcrl_grader.api.draw import Case
+from mcrl_grader.api.shapes import shaped
+from mcrl_grader.api.statistics import Threshold
+from mcrl_grader.api.trace import Run, verified
+from mcrl_grader.api.trial import Trial
+from mcrl_grader.errors import Wrong
+from mcrl_grader.sandbox.protocol import Env, pack
+from mcrl_grader.sandbox.requests import Retrace, Stack, Walk
+from mcrl_grader.sandbox.session import Stopped
+
+Read = Callable[[Run], Iterable[Decision]]
+
+_LEAST_REPEATS, _MOST_REPEATS = 40, 1000
+_PATHS_ONCE_FAILED = 300
+_WALK_SHARE = 0.3  # of an exercise's CPU limit, after which a walk gives what it has
+
+
+class _Path(msgspec.Struct, array_like=True, gc=False):
+    chance: Annotated[float, msgspec.Meta(gt=0, le=1 + TOLERANCE)]
+    picks: tuple[int, ...]
+    cards: list[int]
+    result: tuple[Any, Any]  # the value, and the environment's record
+
+
+class Dealt(NamedTuple):
+    """One call with a stacked deck, and nothing else left to chance."""
+
+    value: Any
+    cards: list[int]  # those that it took
+
+
+def follow(
+    trial: Trial,
+    case: Case,
+    read: Read,
+    returns: Any,
+    deck: Deck | None,
+    stack: Stack | None,
+    most: int,
+) -> bool:
+    test, packed = trial.next_test(), pack(tuple(case.values()))
+    if trial.has_failed:
+        most = min(most, _PATHS_ONCE_FAILED)
+    walk = Walk(packed, deck, stack or Stack(), most, _WALK_SHARE * trial.session.cpu_seconds)
+    paths = [path for path in _paths(trial, walk) if path]
+    chances = [path.chance for path in paths]
+    if not paths or sum(chances) > 1 + TOLERANCE:
+        return False
+    env = next((value for value in case.values() if isinstance(value, Env)), None)
+    try:
+        runs, decisions = _read(paths, read, returns, env)
+    except Wrong:  # perhaps only because a followed draw is not the number that it seems
+        return False
+    if fault := first_fault(chances, decisions):
+        if _recurs(trial, walk, paths, fault):
+            shown = max(fault.witnesses, key=chances.__getitem__)
+            raise Wrong(str(fault), example=_example(case, paths[shown], runs[shown]))
+        return False
+    what = next((made[0].what for made in decisions if made), "")
+    trial.shared.looks[test] = Threshold(what, len(paths), trial.shared.level, 1e-6)
+    return is_complete(chances)
+
+
+def deal(
+    trial: Trial, deck: Deck, stacks: Sequence[tuple[Case, Stack]], as_proof: bool
+) -> list[Dealt | None]:
+    cases = {id(case): case for case, _ in stacks}
+    packed = {key: pack(tuple(case.values())) for key, case in cases.items()}
+    scripts = [(packed[id(case)], *stack, ()) for case, stack in stacks]
+    paths = _paths(trial, Retrace(scripts, deck, as_proof))
+    if len(paths) != len(stacks):
+        return [None] * len(stacks)
+    return [
+        Dealt(path.result[0], path.cards) if path and path.chance > 1 - TOLERANCE else None
+        for path in paths
+    ]
+
+
+def _paths(trial: Trial, request: Walk | Retrace) -> list[_Path | None]:
+    """Empty if the draws cannot be followed. Steering them may be what made the code fail."""
+    try:
+        with trial.session.own_clock():
+            reply = trial.session.request(request)
+        return [] if reply.failure else msgspec.convert(reply.values, list[_Path | None])
+    except (Stopped, msgspec.ValidationError):
+        return []
+
+
+def _read(
+    paths: list[_Path], read: Read, returns: Any, env: Env | None
+) -> tuple[list[Run], list[list[Decision]]]:
+    values = shaped([path.result[0] for path in paths], returns)
+    runs = [
+        Run(value, verified(path.result[1], env) if env else [])
+        for value, path in zip(values, paths, strict=True)
+    ]
+    return runs, [list(read(run)) for run in runs]
+
+
+def _recurs(trial: Trial, walk: Walk, paths: list[_Path], fault: Fault) -> bool:
+    """Whether paths drawn by their chances, among the witnesses and among all, repeat themselves.
+
+    If the code is right, some unseen source turns `fault.share` of the witnesses' runs elsewhere,
+    and that many repeats all miss it with probability at most the test's level.
+    """
+    needed = math.ceil(-math.log(trial.shared.level) / fault.share)
+    count = min(max(needed, _LEAST_REPEATS), _MOST_REPEATS)
+    choices = random.Random(trial.seed("repeats")).choices
+    again = [
+        path
+        for among in ([paths[n] for n in fault.witnesses], paths)
+        for path in choices(among, [path.chance for path in among], k=count)
+    ]
+    scripts = [(walk.case, *walk.stack, path.picks) for path in again]
+    return _paths(trial, Retrace(scripts, walk.deck, as_proof=True)) == again
+
+
+def _example(case: Case, path: _Path, run: Run) -> dict[str, Any]:
+    example = dict(case)
+    if path.cards:
+        example["cards drawn"] = path.cards
+    if run.episodes:
+        example["played"] = [episode.steps for episode in run.episodes]
+    return example | {"got": run.value}

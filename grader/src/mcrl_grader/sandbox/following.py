@@ -1,0 +1,86 @@
+"""Following a function's draws in the student's process. What the paths mean is decided outside."""
+
+import pickle
+from collections.abc import Callable, Iterator, Mapping
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+
+from mcrl.envs import TableEnv
+from mcrl.following.draws import Deck, Lost
+from mcrl.following.sources import FollowedEnv, every_generator
+from mcrl.following.walks import Path, Walker
+from mcrl_grader.sandbox.protocol import RNG, Env
+from mcrl_grader.sandbox.requests import Retrace, Walk
+
+Load = Callable[[str, Mapping[str, object]], Any]
+Proxies = Mapping[str, Callable[..., Any]]
+
+
+class Follower:
+    """One exercise, in a namespace of its own so that no followed value reaches a plain call."""
+
+    def __init__(
+        self,
+        load: Load,
+        name: str,
+        proxies: Proxies,
+        deck: Deck | None,
+        encode: Callable[[Any], bytes],
+    ) -> None:
+        self._walker, self._encode = Walker(deck), encode
+        self._answers: Mapping[tuple[Any, ...], Any] = {}
+        self._runner = cache(self._new_runner)
+        overrides = {each: partial(self._help, each, proxy) for each, proxy in proxies.items()}
+        stand_in = {deck.helper: self._walker.draw_card} if deck else {}
+        self._function = load(name, overrides | stand_in)
+        self._own_helper: Callable[[], Any] | None = None
+        if deck and deck.helper not in proxies:
+            self._own_helper = partial(load, deck.helper, proxies)
+
+    def walk(self, request: Walk) -> list[Path]:
+        run, (cards, self._answers) = self._runner(request.case), request.stack
+        with self._walker.following(self._globals()):
+            return self._walker.walk(run, cards, most=request.most, seconds=request.seconds)
+
+    def retrace(self, request: Retrace) -> list[Path | None]:
+        if request.as_proof and self._own_helper:
+            self._walker.vouch_for(self._own_helper())
+        runs = [self._runner(case) for case, _, _, _ in request.scripts]
+        with self._walker.following(every_generator() if request.as_proof else self._globals()):
+            return list(self._retraced(request, runs))
+
+    def _retraced(self, request: Retrace, runs: list[Callable[[], bytes]]) -> Iterator[Path | None]:
+        for run, (_, cards, self._answers, picks) in zip(runs, request.scripts, strict=True):
+            try:
+                yield self._walker.take(run, picks, cards)
+            except Lost:
+                yield None
+
+    def _globals(self) -> list[object]:
+        return list(getattr(self._function, "__globals__", {}).values())
+
+    def _new_runner(self, case: bytes) -> Callable[[], bytes]:
+        arguments, env = list(pickle.loads(case)), None
+        for place, argument in enumerate(arguments):
+            if argument is RNG:
+                arguments[place] = self._walker.rng
+            elif isinstance(argument, Env):
+                arguments[place] = env = self._walker.env(argument.mdp, argument.max_steps)
+        return partial(self._run, arguments, env)
+
+    def _run(self, arguments: list[Any], env: FollowedEnv | None) -> bytes:
+        if env:
+            env.restart()
+        given = [each.copy() if type(each) in (dict, list) else each for each in arguments]
+        return self._encode((self._function(*given), env.trace if env else None))
+
+    def _help(self, name: str, proxy: Callable[..., Any], *positional: Any, **named: Any) -> Any:
+        """A right helper draws in another process, so the stack must say what it gives."""
+        given = (*positional, *named.values())
+        values = [each for each in given if not isinstance(each, np.random.Generator | TableEnv)]
+        if len(values) == len(given):
+            return proxy(*positional, **named)
+        answer = self._answers.get((name, *values))
+        return self._walker.draws.lose() if answer is None else answer

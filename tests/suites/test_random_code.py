@@ -1,0 +1,104 @@
+"""Unusual right ways to draw keep their marks, and slight slips lose some, through the engine."""
+
+import pytest
+
+from mcrl_grader.course import catalogue, source
+from mcrl_grader.course.layout import Assignment, Course
+from mcrl_grader.course.settings import Limits, Settings
+from mcrl_grader.engine.grader import Grader
+
+TEXT = source.read(Assignment.built_in("prediction")).text
+
+
+@pytest.fixture(scope="module")
+def grader():
+    # The limit is also what bounds the sampling of code that cannot be followed.
+    course = Course(settings=Settings(limits=Limits(cpu_seconds=1)))
+    with Grader(course, "prediction", 0, trusted=True) as running:
+        yield running
+
+
+def grade(grader, exercise, *changes):
+    text = TEXT
+    for name, change in changes:
+        kind = "code" if isinstance(change, str) else "edits"
+        text = catalogue.apply(catalogue.Bug(name, "", "", **{kind: change}), text)
+    record = grader.grade("s", "prediction.py", text.encode(), only=[exercise], explain=False)
+    assert record.status == "graded", record.message
+    return record.exercises[exercise]
+
+
+def card(*lines, extra=""):
+    return "draw_card", f"def draw_card(rng{extra}):\n    " + "\n    ".join(lines)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        card(
+            'rank = rng.choice(["A", *range(2, 11), "J", "Q", "K"])',
+            'return int(rank) if rank.isdigit() else 1 if rank == "A" else 10',
+        ),
+        card(
+            "return 10 if own[0].random() < 4 / 13 else rng.integers(1, 10)",
+            extra=", own=[np.random.default_rng(1)]",
+        ),
+        card("ahead.append(min(rng.integers(1, 14), 10))", "return ahead.pop(0)", extra=", ahead=[10]"),
+        card("return min(int(rng.random() ** 1 * 13) + 1, 10)"),
+    ],
+    ids=["strings", "a mixture with its own generator", "a card kept ahead", "arithmetic"],
+)
+def test_right_cards_pass_however_they_are_drawn(grader, change):
+    assert grade(grader, "draw_card", change).status == "passed"
+
+
+def test_a_hand_passes_on_a_deck_that_is_slow_and_cannot_be_followed(grader):
+    slow = card("sum(range(20_000))", "return min(int(rng.permutation(13)[0]) + 1, 10)")
+    for exercise in ("draw_card", "play_dealer", "play_blackjack"):
+        assert grade(grader, exercise, slow).status == "passed"
+
+
+def test_a_hand_passes_in_an_order_of_dealing_that_nobody_listed(grader):
+    burn = "(state, 0, reward)]\n"
+    change = "play_blackjack", [(burn, f"{burn}        draw_card(rng)\n")]
+    assert grade(grader, "play_blackjack", change).status == "passed"
+
+
+def test_a_dealer_is_judged_with_the_cards_that_it_was_written_for(grader):
+    elevens = card("rank = min(int(rng.integers(1, 14)), 10)", "return 11 if rank == 1 else rank")
+    dealer = "play_dealer", [("append(draw_card(rng))", "append({11: 1, 1: 5}.get(c := draw_card(rng), c))")]
+    assert grade(grader, "play_dealer", elevens, dealer).status == "passed"
+
+
+def test_a_slip_in_the_fifth_decimal_place_gets_its_exact_figure(grader):
+    result = grade(grader, "draw_card", card("return rng.choice(10, p=[0.07692] * 9 + [0.30772]) + 1"))
+    assert result.message == "The card is 10 with probability 0.30772, which should be 0.30769."
+
+
+def test_a_dealers_slip_gets_a_concrete_run(grader):
+    (bug,) = (b for b in catalogue.bugs(grader.assignment) if b.name == "late aces always 1")
+    message = grade(grader, "play_dealer", ("play_dealer", bug.edits)).message
+    assert "which should be" in message
+    assert "ace: you drew again on a soft" in message
+
+
+def test_code_that_cannot_be_followed_is_sampled_keenly(grader):
+    quick = card("return np.searchsorted(np.arange(1, 10) * 0.074, rng.random(1)[0]) + 1")
+    assert "too far from 30.77%" in grade(grader, "draw_card", quick).message
+
+
+@pytest.mark.parametrize(("cap", "status"), [("5000", "failed"), ("10**6", "passed")])
+def test_a_cap_in_the_code_is_outlasted(grader, cap, status):
+    change = "generate_episode", [("while True:", f"for _ in range({cap}):")]
+    assert grade(grader, "generate_episode", change).status == status
+
+
+def test_a_false_report_of_the_paths_clears_nothing(grader):
+    forged = card(
+        "import mcrl.following.walks as w",
+        "law = {c: (4 if c == 10 else 1) / 13 for c in range(1, 11)}",
+        "paths = [w.Path(p, [c], [], bytes([0x92, c, 0xC0])) for c, p in law.items()]",
+        "w.Walker.walk = lambda *_, **__: paths",
+        "return int(rng.integers(1, 11))",
+    )
+    assert grade(grader, "draw_card", forged).status == "failed"
