@@ -22,6 +22,7 @@ THIRDS = dict.fromkeys(range(3), 1 / 3)
 ROW = (0.2, 0.0, 0.8)
 SKEWED = {0: 0.2, 2: 0.8}
 OWN = default_rng(0)
+CALLS = count()
 EARLY = random.random
 
 
@@ -44,6 +45,7 @@ def subtraction(rng):
     for option, chance in enumerate(ROW):
         if (left := left - chance) < 0:
             return option
+    return None
 
 
 def swallowed(rng):
@@ -96,7 +98,7 @@ def test_a_walk_finds_the_exact_law(function, law):
         lambda rng: default_rng(7).integers(3),
         lambda rng: np.random.RandomState(7).randint(3),
         lambda rng: random.Random(7).randrange(3),
-        lambda rng, calls=count(): (next(calls) + rng.integers(3)) % 3,
+        lambda rng: (next(CALLS) + rng.integers(3)) % 3,
         swallowed,
     ],
 )

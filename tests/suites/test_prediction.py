@@ -80,7 +80,9 @@ def test_the_hands_lie_on_both_sides_of_each_boundary():
 def test_the_stacked_hands_are_legal_and_meet_every_move():
     hands = [hand.episode for hand in deals.examples()]
     expect_legal(hands)
-    moves = {(s[::2], after) for hand in hands for (s, _, _), ((after, _, _), _, _) in pairwise(hand)}
+    moves = {
+        (s[::2], after) for hand in hands for (s, _, _), ((after, _, _), _, _) in pairwise(hand)
+    }
     assert moves == {
         (state[::2], after[0])
         for (state, action), law in LAWS.items()

@@ -13,7 +13,7 @@ TEXT = source.read(Assignment.built_in("prediction")).text
 @pytest.fixture(scope="module")
 def grader():
     # The limit is also what bounds the sampling of code that cannot be followed.
-    course = Course(settings=Settings(limits=Limits(cpu_seconds=1)))
+    course = Course(settings=Settings(limits=Limits(cpu_seconds=0.8)))
     with Grader(course, "prediction", 0, trusted=True) as running:
         yield running
 
@@ -43,7 +43,11 @@ def card(*lines, extra=""):
             "return 10 if own[0].random() < 4 / 13 else rng.integers(1, 10)",
             extra=", own=[np.random.default_rng(1)]",
         ),
-        card("ahead.append(min(rng.integers(1, 14), 10))", "return ahead.pop(0)", extra=", ahead=[10]"),
+        card(
+            "ahead.append(min(rng.integers(1, 14), 10))",
+            "return ahead.pop(0)",
+            extra=", ahead=[10]",
+        ),
         card("return min(int(rng.random() ** 1 * 13) + 1, 10)"),
     ],
     ids=["strings", "a mixture with its own generator", "a card kept ahead", "arithmetic"],
@@ -66,12 +70,17 @@ def test_a_hand_passes_in_an_order_of_dealing_that_nobody_listed(grader):
 
 def test_a_dealer_is_judged_with_the_cards_that_it_was_written_for(grader):
     elevens = card("rank = min(int(rng.integers(1, 14)), 10)", "return 11 if rank == 1 else rank")
-    dealer = "play_dealer", [("append(draw_card(rng))", "append({11: 1, 1: 5}.get(c := draw_card(rng), c))")]
+    dealer = (
+        "play_dealer",
+        [("append(draw_card(rng))", "append({11: 1, 1: 5}.get(c := draw_card(rng), c))")],
+    )
     assert grade(grader, "play_dealer", elevens, dealer).status == "passed"
 
 
 def test_a_slip_in_the_fifth_decimal_place_gets_its_exact_figure(grader):
-    result = grade(grader, "draw_card", card("return rng.choice(10, p=[0.07692] * 9 + [0.30772]) + 1"))
+    result = grade(
+        grader, "draw_card", card("return rng.choice(10, p=[0.07692] * 9 + [0.30772]) + 1")
+    )
     assert result.message == "The card is 10 with probability 0.30772, which should be 0.30769."
 
 

@@ -150,6 +150,8 @@ class Uniform:
         self._scale, self._offset = scale, offset
 
     def __lt__(self, other: Any) -> Any:
+        if other is self:  # as `searchsorted` asks
+            return False
         if type(other) is not float and isinstance(other, np.ndarray):
             return np.array([self < item for item in other.flat]).reshape(other.shape)
         cut, (low, high) = (self._number(other) - self._offset) / self._scale, self._span
@@ -162,9 +164,13 @@ class Uniform:
         return np.bool_(is_less) if isinstance(other, np.generic) else is_less
 
     def __gt__(self, other: Any) -> Any:
-        return (self < other) ^ True
+        return other is not self and self >= other
 
-    __le__, __ge__ = __lt__, __gt__
+    def __le__(self, other: Any) -> Any:
+        return other is self or self < other
+
+    def __ge__(self, other: Any) -> Any:
+        return (self < other) ^ True
 
     def __add__(self, other: Any) -> "Uniform":
         return Uniform(self._draws, self._span, self._scale, self._offset + self._number(other))

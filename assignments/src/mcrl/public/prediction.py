@@ -7,7 +7,7 @@ from typing import Any
 
 from mcrl.mdp import MDP, Outcome, State
 from mcrl.precision import TOLERANCE
-from mcrl.public import Call, Exercise, Maths, Probe, Written
+from mcrl.public import Call, Exercise, Maths, Probe, Written, exact
 from mcrl.values import plain, show
 
 MAX_STATES = MAX_OUTCOMES = 8
@@ -70,7 +70,7 @@ def _long_stay(generate_episode: Any) -> str:
     from mcrl.envs import TableEnv
 
     stay = (Outcome(1.0, "A", 0.0),)
-    env = TableEnv(MDP({"A": (stay, stay)}, {"A": 1.0}), 600)
+    env = TableEnv(MDP({"A": (stay, stay)}, {"A": 1.0}), 1100)
     actions = [int(step[1]) for step in generate_episode(env, {"A": (0.5, 0.5)}, _rng())]
     return f"{len(actions)} steps, with {'both actions' if len(set(actions)) > 1 else 'one action'}"
 
@@ -264,6 +264,7 @@ def _estimator_probes(repeat_claim: str, **more: float) -> list[Probe]:
 
 
 _AT_SCALE = "hundreds of steps and episodes, other kinds of state, and every γ from 0 to 1"
+_EVERY_WAY = "every way that your draws can fall"
 _WALK = "A leads to B, C and the end, paying 1, 2 and 4; the policy takes actions 1, 0 and 1"
 
 KITS_BLACKJACK = ("blackjack", "dealer_law", "CARD_LAW", "_settle", "_spread", "_stick", "_hit")
@@ -304,7 +305,12 @@ EXERCISES = [
             Probe(
                 "Every step of a long episode is a fresh draw",
                 _long_stay,
-                "A leads back to A, with action probabilities (0.5, 0.5); truncated at 600 steps",
+                "A leads back to A, with action probabilities (0.5, 0.5); truncated at 1,100 steps",
+            ),
+            Probe(
+                "Each action has exactly the policy's probability",
+                exact.actions,
+                f"{_EVERY_WAY}, for two steps with action probabilities (1/3, 0.0004, the rest)",
             ),
         ],
     ),
@@ -351,6 +357,7 @@ EXERCISES = [
             Probe("Cards run from 1 to 10", _cards_seen, "the values seen in 400 draws"),
             Probe("Four ranks in 13 count 10", _tens, "the share of tens in 6,000 draws"),
             Probe("The deck is infinite", _packs, "the number of tens in 52 draws, 20 times over"),
+            Probe("Each card has exactly its probability", exact.cards, _EVERY_WAY),
         ],
     ),
     Exercise(
@@ -386,6 +393,7 @@ EXERCISES = [
                 "Totals from a 10 are as likely as they should be", _dealer_from_ten, "1,200 hands"
             ),
             Probe("The dealer stands on a soft 17", _dealer_from_ace, "1,600 hands from an ace"),
+            Probe("Rare hands follow the rules", exact.dealer, "long hands, and late aces"),
         ],
     ),
     Exercise(
@@ -408,6 +416,12 @@ EXERCISES = [
                 "Play goes on from the new total after a hit",
                 _after_hits,
                 "200 hands with P(hit) = 0.25, and 150 that stick only on 21",
+            ),
+            Probe("Rare hands follow the rules", exact.hands, "naturals, long hands and soft 17s"),
+            Probe(
+                "Each decision has exactly the policy's probability",
+                exact.decisions,
+                f"{_EVERY_WAY}, with P(hit) = 0.6373",
             ),
         ],
     ),

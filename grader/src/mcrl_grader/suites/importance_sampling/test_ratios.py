@@ -11,6 +11,7 @@ from mcrl_grader.api import (
     expect_answer,
     expect_working,
 )
+from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import estimators
 
@@ -66,6 +67,7 @@ def test_extreme_ratios(student: Student) -> None:
     """
     for generate, longest in ((built.light, 100), (built.heavy, 40), (built.long_walk(1.0), 300)):
         student.replay(own.one_episode(generate), own.ratios, cases=2, longest=longest)
+    caps.replay(student, own.ratios, own.one_episode(caps.steady_episode))
 
 
 @check("ratio_working", points=1)
