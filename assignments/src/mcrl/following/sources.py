@@ -96,11 +96,9 @@ class FollowedGenerator(np.random.Generator):
         self._draws.lose()
 
     def _several(self, size: Any, draw: Callable[[], int]) -> Any:
-        drawn = np.empty(size, dtype=np.int64)
-        if drawn.size > _MOST_AT_ONCE:
+        if (count := int(np.prod(size))) > _MOST_AT_ONCE:
             self._draws.lose()
-        drawn.flat = [draw() for _ in range(drawn.size)]
-        return drawn
+        return np.array([draw() for _ in range(count)], dtype=np.int64).reshape(size)
 
     def _chances(self, given: Any, count: int) -> list[float]:
         chances = [*map(float, given)]

@@ -140,6 +140,11 @@ def learner_probes(*epsilon: float) -> list[Probe]:
             shows="the number of episodes played with n_episodes = 3",
         ),
         Probe(
+            "A long run is played to its end",
+            lambda learn: len(play(learn, TWO_DOORS, 1100, 1.0, *epsilon)[1]),
+            shows="the number of episodes played with n_episodes = 1100",
+        ),
+        Probe(
             "Q holds discounted returns",
             lambda learn: play(learn, CORRIDOR, 80, 0.5, *epsilon)[0],
             shows="Q when both actions pay 1 in A and lead to B, where both pay 4 and end; "
@@ -207,6 +212,7 @@ EXERCISES = [
         probes=[
             probabilities("Every action shares in ε", [1.0, 5.0, 2.0, 0.0], 0.2),
             probabilities("The best value may be negative", [-3.0, -1.0], 0.5),
+            probabilities("ε need not be a round number", [0.0, 1.0], 1 / 3),
             Probe(
                 "With a tie, the probabilities still add up to 1",
                 lambda function: float(sum(chances(function, [3.0, 3.0, 1.0, 1.0], 0.2))),

@@ -71,7 +71,7 @@ def follow(
             shown = max(fault.witnesses, key=chances.__getitem__)
             raise Wrong(str(fault), example=_example(case, paths[shown], runs[shown]))
         return False
-    what = next((made[0].what for made in decisions if made), "")
+    what = next((made[-1].what for made in decisions if made), "")
     trial.shared.looks[test] = Threshold(what, len(paths), trial.shared.level, 1e-6)
     return is_complete(chances)
 

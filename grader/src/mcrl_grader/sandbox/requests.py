@@ -73,7 +73,7 @@ Script = tuple[bytes, tuple[int, ...] | None, Mapping[tuple[Any, ...], Any], tup
 class Retrace:
     """The path of each script, or None. `as_proof` looks harder for draws that are not followed."""
 
-    scripts: list[Script]
+    scripts: Sequence[Script]
     deck: Deck | None
     as_proof: bool
 

@@ -59,7 +59,7 @@ def dealer_hands() -> list[Cards]:
 @cache
 def examples() -> list[Example]:
     random = Random(1)
-    first = {state: random.choice(((0.0, 1.0), (1.0, 0.0))) for state in blackjack().states}
+    first: Policy = {state: random.choice(((0.0, 1.0), (1.0, 0.0))) for state in blackjack().states}
     policies: list[Policy] = [first, {state: row[::-1] for state, row in first.items()}]
     policies += [stick_on(total) for total in (12, 17, 20, 21, BUST)]
     hands = (

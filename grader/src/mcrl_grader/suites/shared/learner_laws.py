@@ -18,7 +18,7 @@ from mcrl_grader.suites.shared.worlds import CELLS, arcade
 
 def _certain(states: Sequence[State], prizes: Sequence[float], steps: int = 1) -> Env:
     """Each action pays its prize. An episode of several steps stays where it began."""
-    transitions = {
+    transitions: dict[State, tuple[tuple[Outcome, ...], ...]] = {
         state: tuple((Outcome(1.0, state if steps > 1 else None, prize),) for prize in prizes)
         for state in states
     }
@@ -82,8 +82,12 @@ def expect_uniform_starts(student: Student) -> None:
 def _action_decisions(
     n_actions: int, epsilons: list[float], run: Run, first: int = 0
 ) -> Iterator[Decision]:
+    """`first` is the first step that the policy decides, which is 1 after an exploring start."""
     episodes = [episode.steps for episode in run.episodes[: len(epsilons)]]
     taken: list[int] = []
+    for number, episode in enumerate([] if first else run.episodes, 1):
+        how = "chosen" if episode.start_was_chosen else "left to `env.reset()`"
+        yield Decision(f"The start of episode {number}", how, {"left to `env.reset()`": 1.0})
     for choice in trace.Learner(episodes, n_actions, 0.0).choices:
         epsilon = epsilons[choice.episode]
         floor = dict.fromkeys(range(n_actions), epsilon / n_actions)
