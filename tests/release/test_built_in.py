@@ -10,6 +10,7 @@ import pytest
 
 from mcrl.observations import all_same
 from mcrl.plots.support import exact
+from mcrl.public.confirmation import fingerprint, is_close
 from mcrl.values import difference
 from mcrl_grader.course import source
 from mcrl_grader.course.layout import BUILT_IN, KIT_PROJECT, Assignment, Course
@@ -17,6 +18,7 @@ from mcrl_grader.course.public_data import build, exercises_of, false_alarms
 from mcrl_grader.files import read_text
 from mcrl_grader.release import public_data, release
 from mcrl_grader.release.contents import STUDENT_GUIDE
+from mcrl_grader.release.diagnoses import as_function, diagnoser_of
 from mcrl_grader.release.generate import GUIDE_SOURCE, default_stub, exact_values, stub_path
 from mcrl_grader.release.leaks import leaks
 from mcrl_grader.release.vetting import find_leaks
@@ -44,6 +46,24 @@ def test_generated_files_have_not_drifted(assignment):
 
 def test_the_handouts_guide_has_not_drifted():
     assert read_text(STUDENT_GUIDE) == read_text(GUIDE_SOURCE), STALE
+
+
+@each_assignment
+def test_the_kits_fingerprints_have_not_drifted(assignment):
+    diagnoser, authored = diagnoser_of(assignment), source.read(assignment)
+    for name, data in public_data(assignment).items():
+        assert ("inputs" in data) == diagnoser.has_examples(name), STALE
+        if "inputs" not in data:
+            continue
+        bugs = [bug for bug in built(assignment).diagnosed if bug.exercise == name]
+        for bug, known in list(zip(bugs, data["bugs"], strict=True))[::4]:
+            fresh = fingerprint(as_function(authored, bug), data["inputs"])
+            assert is_close(fresh, known["fingerprint"]), STALE
+        search = diagnoser.search(name)
+        for known in data["mistakes"][::4]:
+            if mistake := search.glossary.get(known["name"]):
+                texts = {search.glossary.finding(known["name"], c).text for c in mistake.settings}
+                assert "{c}" in mistake.text or known["diagnosis"] in texts, STALE
 
 
 @each_assignment

@@ -8,7 +8,7 @@ something else when it was repeated after other calls.
 import json
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, Protocol, TypedDict
+from typing import Any, NotRequired, Protocol, TypedDict
 
 from mcrl.values import difference, plain
 
@@ -44,6 +44,15 @@ class KnownBug(TypedDict):
     name: str
     diagnosis: str
     observations: list[Any]
+    fingerprint: NotRequired[float]  # of its results on the exercise's `inputs`
+
+
+class KnownMistake(TypedDict):
+    """A mistake that is known by its results on the exercise's `inputs` alone."""
+
+    name: str
+    diagnosis: str
+    fingerprints: list[float]
 
 
 class ExerciseData(TypedDict):
@@ -52,6 +61,8 @@ class ExerciseData(TypedDict):
     expected: list[Any]
     blanks: list[float]
     bugs: list[KnownBug]
+    inputs: NotRequired[list[Any]]  # see `mcrl.public.confirmation`
+    mistakes: NotRequired[list[KnownMistake]]
 
 
 def encode(value: Any) -> Any:

@@ -28,8 +28,9 @@ and stores only what it saw. Students receive this module, so it holds no soluti
 - An observation must be the same for every right solution, whatever its randomness, tie rule and
   containers. For random code, return a verdict in words from a wide bound ("about 4 in 13").
   Students read it after "expected" and "got".
-- A bug is diagnosed when all the probes match it, so some probe must tell it from the solution
-  and from each other bug. Verdicts that say how a result is off tell more bugs apart.
+- A mistake in a function that the suite replays is named from further inputs. Any other is named
+  when all the probes match its bug, so some probe must tell it from the solution and from each
+  other bug. Verdicts that say how a result is off tell more bugs apart.
 - Each probe gets the function from a fresh namespace. The `Call`s are then repeated in one
   namespace, which finds state that leaks between calls.
 - Keep an assignment's probes to about 0.1 s in all, bound every loop, and import what is slow

@@ -2,10 +2,10 @@
 
 import ast
 
+from mcrl.submission import Cell, Program
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.subject import Subject, loses_marks
 from mcrl_grader.course import catalogue
-from mcrl_grader.course.public_data import build
 from mcrl_grader.errors import UserError
 
 
@@ -37,17 +37,28 @@ def audit_bugs(subject: Subject) -> None:
 
 
 def audit_diagnoses(subject: Subject) -> None:
-    """Count the bugs that the probes, which the grader also runs, tell from all the others."""
-    built, rows = build(subject.assignment), subject.findings.exercises
-    bugs = catalogue.bugs(subject.assignment)
+    """Count the bugs that the grader calls by their own name."""
+    rows = subject.findings.exercises
+    bugs = [bug for bug in catalogue.bugs(subject.assignment) if bug.exercise in rows]
+    attempts = [_with_its_helpers(subject, bug) for bug in bugs]
     for name, row in rows.items():
         row.bugs = sum(bug.exercise == name for bug in bugs)
-        row.bugs_diagnosed = sum(bug.exercise == name for bug in built.diagnosed)
-    subject.findings.remarks += [
-        f"{bug.exercise}: the bug {bug.name!r} gets no diagnosis, because {reason}"
-        for bug, reason in built.undiagnosed
-        if bug.exercise in rows
-    ]
+    for bug, outcome in zip(bugs, subject.bench.run("diagnoses", attempts), strict=True):
+        if outcome.faults:
+            fault = next(iter(outcome.faults.values()))
+            subject.fall_short(bug.exercise, f"diagnosing the bug {bug.name!r} causes a {fault}")
+        elif (name := outcome.results[bug.exercise].misconception) == bug.name:
+            rows[bug.exercise].bugs_diagnosed += 1
+        else:
+            verdict = f"is diagnosed as {name!r}" if name else "gets no name"
+            subject.findings.remarks.append(f"{bug.exercise}: the bug {bug.name!r} {verdict}")
+
+
+def _with_its_helpers(subject: Subject, bug: catalogue.Bug) -> Attempt:
+    """A helper that was not graded would be replaced, as a wrong one is."""
+    text = _text(subject, bug)
+    used = Program([Cell("", text)], list(subject.source.exercises)).uses(bug.exercise)
+    return Attempt(text, (*sorted(used), bug.exercise), subject.plan.seeds[0], explain=True)
 
 
 def _text(subject: Subject, bug: catalogue.Bug) -> str:

@@ -29,7 +29,7 @@ class Build:
 
 
 def public_data(assignment: Assignment) -> PublicData:
-    """By exercise, what `mcrl.public.diagnose` needs. Only an authored assignment's is built."""
+    """By exercise, what the probes see. Only an authored assignment's is built."""
     if not assignment.public.is_relative_to(KIT):
         return build(assignment).data
     data: PublicData = json.loads(assignment.public.with_suffix(".json").read_bytes())
@@ -99,7 +99,9 @@ def to_json(data: PublicData) -> str:
     """One line for each bug, so that a change reads well in a diff."""
     text = json.dumps(data, ensure_ascii=False)
     return (
-        text.replace('{"name": ', '\n {"name": ').replace('{"expected": ', '{\n "expected": ')
+        text.replace('{"name": ', '\n {"name": ')
+        .replace('{"expected": ', '{\n "expected": ')
+        .replace('"inputs": ', '\n "inputs": ')
         + "\n"
     )
 

@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from mcrl.public import confirmation
+
 _RELATIVE = 2e-6  # wide enough for single precision
 _ABSOLUTE = 1e-9  # of an example's scale
 _ROWS = (list, tuple)
 _NUMBERS = (int, float)
-_ARITHMETIC = ("ZeroDivisionError", "FloatingPointError", "OverflowError")
 
 
 class Example(NamedTuple):
@@ -31,10 +32,10 @@ class Raised:
     def kind(self) -> str:
         """Python raises where numpy gives NaN, so all failures of arithmetic are of one kind."""
         kind = self.message.partition("\n")[0].partition(":")[0]
-        return NOT_A_NUMBER.message if kind in _ARITHMETIC else kind
+        return NOT_A_NUMBER.message if kind in confirmation.ARITHMETIC_ERRORS else kind
 
 
-NOT_A_NUMBER = Raised("not a number")
+NOT_A_NUMBER = Raised(confirmation.NOT_A_NUMBER)
 
 
 def numbers_in(value: Any) -> Iterator[float]:

@@ -58,6 +58,16 @@ class Search:
     def right(self, index: int) -> Any:
         return self._predicted((), index)
 
+    def outcomes(self, made: Hypothesis) -> list[Any]:
+        return [self._predicted(made, index) for index in range(len(self.examples))]
+
+    def single_mistakes(self) -> list[Hypothesis]:
+        """Each mistake in every usual way, also under each choice that is the student's own."""
+        names = dict.fromkeys(n for i in range(len(self.examples)) for n in self._asked((), i))
+        singles = [(name, setting) for name in names for setting in self.glossary[name].settings]
+        choices = [(), *((single,) for single in singles if not self._count((single,)))]
+        return [_with(c, *single) for single in singles if self._count((single,)) for c in choices]
+
     def is_right(self, outcomes: Sequence[Any]) -> bool:
         return all(agree(self.right(i), outcomes[i], e) for i, e in enumerate(self.examples))
 
@@ -115,6 +125,11 @@ class Search:
         elif index > after:
             for more in self._additions(made, index, results, most - self._count(made), fitting):
                 yield from self._extended(tuple(sorted(made + more)), results, most, fitting, index)
+        else:  # the newest mistake may have raised a choice at an earlier example
+            for name in self._asked(made, index):
+                for setting in () if self.glossary[name].text else self.glossary[name].settings:
+                    if self._fits(chosen := _with(made, name, setting), index, results):
+                        yield from self._extended(chosen, results, most, fitting, after)
 
     def _additions(
         self, made: Hypothesis, index: int, results: Results, room: int, fitting: bool

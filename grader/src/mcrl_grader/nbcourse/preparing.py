@@ -12,7 +12,6 @@ from nbgrader.exchange.default import Exchange
 from mcrl.checking.packs import RELEASED_KIT
 from mcrl_grader.batch import secret_seed
 from mcrl_grader.course.layout import BUILT_IN, Course
-from mcrl_grader.course.public_data import public_data
 from mcrl_grader.course.settings import SETTINGS_FILE
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
@@ -22,6 +21,7 @@ from mcrl_grader.nbcourse.hooks import load_course
 from mcrl_grader.nbcourse.notebooks import source_notebook
 from mcrl_grader.nbcourse.privacy import exposures
 from mcrl_grader.nbcourse.students import folder_of
+from mcrl_grader.release import public_data
 from mcrl_grader.release.contents import assignment_files, guide, kit_files, points_of
 from mcrl_grader.release.folder import write_release
 from mcrl_grader.release.vetting import vet

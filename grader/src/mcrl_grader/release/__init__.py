@@ -3,14 +3,23 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from mcrl_grader.course.layout import Course
-from mcrl_grader.course.public_data import public_data
+from mcrl_grader.course import public_data as probes
+from mcrl_grader.course.layout import KIT, Assignment, Course
 from mcrl_grader.course.scaffold import require_usable_name
 from mcrl_grader.release.contents import assignment_files, kit_files, starting_files
 from mcrl_grader.release.folder import require_handout_folder, write_release
 from mcrl_grader.release.vetting import vet
 
 __all__ = ["public_data", "release"]
+
+
+def public_data(assignment: Assignment) -> probes.PublicData:
+    """All that the kit stores for an assignment. Only an authored one's is built."""
+    if assignment.public.is_relative_to(KIT):
+        return probes.public_data(assignment)
+    from mcrl_grader.release.diagnoses import with_fingerprints  # slow: it needs pytest
+
+    return with_fingerprints(assignment, probes.build(assignment))
 
 
 def release(course: Course, out: Path, names: Sequence[str] = ()) -> list[str]:

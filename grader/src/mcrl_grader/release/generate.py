@@ -15,6 +15,7 @@ from mcrl_grader.course.source import stub_text
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.release.contents import STUDENT_GUIDE, points_of
+from mcrl_grader.release.diagnoses import with_fingerprints
 
 GUIDE_SOURCE = KIT_PROJECT.parents[1] / "docs" / "student-guide.md"
 
@@ -35,12 +36,17 @@ def exact_values(assignment: Assignment) -> Any:
 def generate(assignment: Assignment) -> bool:
     """Write the stub, public data and exact values. False if the checks wrong a right solution."""
     built = build(assignment)
+    data = with_fingerprints(assignment, built)
     write_atomically(stub_path(assignment), default_stub(assignment).encode())
-    write_atomically(assignment.public.with_suffix(".json"), to_json(built.data).encode())
+    write_atomically(assignment.public.with_suffix(".json"), to_json(data).encode())
     exact = json.dumps(encode(exact_values(assignment))) + "\n"
     write_atomically(exact_path(assignment.name), exact.encode())
     total = len(built.diagnosed) + len(built.undiagnosed)
-    print(f"{assignment.name}: {len(built.diagnosed)} of {total} bugs get their own diagnosis")
+    further = sum(len(known.get("mistakes", ())) for known in data.values())
+    print(
+        f"{assignment.name}: the probes tell {len(built.diagnosed)} of {total} bugs apart, "
+        f"and the kit knows {further} mistakes by their fingerprints"
+    )
     for bug, reason in built.undiagnosed:
         print(f"  {bug.exercise}, {bug.name!r}: {reason}")
     for problem in (problems := false_alarms(assignment, built.data)):

@@ -28,7 +28,8 @@ def find_leaks(assignment: Assignment, data: PublicData) -> list[str]:
     pack = exercises_of(assignment)
     prose = {f"the hints of {name}": "\n".join(each.hints) for name, each in pack.items()}
     for known in data.values():
-        prose |= {f"the diagnosis {bug['name']!r}": bug["diagnosis"] for bug in known["bugs"]}
+        for kind in (known.get("mistakes", []), known["bugs"]):
+            prose |= {f"the diagnosis {each['name']!r}": each["diagnosis"] for each in kind}
     code = {
         "the stub": source.stub_text(assignment),
         "the public checks": read_text(assignment.public),
