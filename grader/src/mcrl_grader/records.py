@@ -36,7 +36,7 @@ class ExerciseResult(msgspec.Struct, omit_defaults=True):
     message: str
     pending: float = 0
     checks: list[CheckResult] = []
-    misconception: str = ""  # the name of the catalogued bug that the outputs match
+    misconception: str = ""  # the name of the mistake, or of several joined by " + "
     diagnosis: str = ""
     helpers: list[str] = []  # the student's functions that right ones stood in for
     notes: list[str] = []  # feedback that carries no marks

@@ -3,6 +3,7 @@
 A condition is claimed only if imposing it on every example, the failed ones too, makes all right.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -23,8 +24,32 @@ def _each_episode(case: Case, change: Callable[[Any], Any]) -> Case:
     return case | changed
 
 
-def _without_repeats(episode: Any) -> Any:
-    return list({step[0]: step for step in episode}.values())
+def _without_repeats(case: Case) -> Case:
+    """Each repeat becomes a new state with the same rows, so that nothing else changes."""
+    originals: dict[Any, Any] = {}
+
+    def renamed(episode: Any) -> Any:
+        visits: Counter[Any] = Counter()
+        steps = []
+        for state, action, reward in episode:
+            name = f"{state}, visit {visits[state] + 1}" if visits[state] else state
+            visits[state] += 1
+            originals[name] = state
+            steps.append((name, action, reward))
+        return steps
+
+    return {
+        name: value | {new: value[old] for new, old in originals.items() if old in value}
+        if isinstance(value, dict)
+        else value
+        for name, value in _each_episode(case, renamed).items()
+    }
+
+
+def _longest_episode(case: Case) -> Case:
+    if "checkpoints" in case:
+        return case
+    return _set(case, episodes=sorted(case.get("episodes", []), key=len)[-1:])
 
 
 def _shortened(case: Case, steps: int) -> Case:
@@ -38,10 +63,8 @@ def _set(case: Case, **values: Any) -> Case:
 
 _CONDITIONS: dict[str, Callable[[Case], Case]] = {
     "whenever γ = 1": lambda case: _set(case, gamma=1.0),
-    "whenever no state repeats within an episode": lambda c: _each_episode(c, _without_repeats),
-    "on one episode": lambda case: (
-        case if "checkpoints" in case else _set(case, episodes=case.get("episodes", [])[:1])
-    ),
+    "whenever no state repeats within an episode": _without_repeats,
+    "on one episode": _longest_episode,
     "whenever the target is the behavior": lambda case: _set(case, target=case.get("behavior")),
 }
 
@@ -50,7 +73,10 @@ def describe(subject: Subject, search: Search, failed: Sequence[int]) -> list[Fi
     tried = [e for i, e in enumerate(search.examples) if e.size <= _SMALL or i == failed[0]]
 
     def is_right_under(impose: Callable[[Case], Case]) -> bool:
-        changed = [example._replace(case=impose(example.case)) for example in tried]
+        try:
+            changed = [example._replace(case=impose(example.case)) for example in tried]
+        except (TypeError, ValueError):  # an authored argument has the name but another form
+            return False
         if any(impose(search.examples[i].case) == search.examples[i].case for i in failed):
             return False
         outcomes = subject.outcomes([pack(tuple(each.case.values())) for each in changed])

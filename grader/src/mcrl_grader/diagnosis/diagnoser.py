@@ -2,7 +2,7 @@
 
 import runpy
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from mcrl.observations import LEAK, diagnose
@@ -15,7 +15,7 @@ from mcrl_grader.diagnosis import conditions
 from mcrl_grader.diagnosis.catalogued import CataloguedModel
 from mcrl_grader.diagnosis.examples import examples_of
 from mcrl_grader.diagnosis.explanation import explain_outcomes
-from mcrl_grader.diagnosis.glossary import Finding, joined
+from mcrl_grader.diagnosis.glossary import Finding, Model, joined
 from mcrl_grader.diagnosis.outcomes import Example, agree
 from mcrl_grader.diagnosis.search import Search
 from mcrl_grader.diagnosis.subject import Subject
@@ -32,6 +32,7 @@ class Diagnoser:
         self._assignment, self._checks = assignment, checks
         self._examples: dict[str, dict[bytes, Example]] = {}
         self._searches: dict[str, Search] = {}
+        self._catalogue_searches: dict[str, Search] = {}
 
     def diagnose(self, exercise: str, session: Session) -> tuple[str, str]:
         """The misconception and the diagnosis of the selected exercise. Either may be empty."""
@@ -45,6 +46,14 @@ class Diagnoser:
     def _mistakes(self) -> dict[str, Any]:
         path = self._assignment.folder / "mistakes.py"
         return runpy.run_path(str(path)) if path.is_file() else {}
+
+    @property
+    def _models(self) -> dict[str, Model]:
+        return dict(self._mistakes.get("MODELS", {}))
+
+    @cached_property
+    def _bugs(self) -> list[catalogue.Bug]:
+        return catalogue.bugs(self._assignment)
 
     @property
     def _watches(self) -> dict[str, Callable[[Subject], list[Finding]]]:
@@ -89,15 +98,21 @@ class Diagnoser:
 
     def search(self, exercise: str) -> Search:
         """Over the exercise's model in `mistakes.py` if it has one, or else over `bugs.toml`."""
+        if exercise not in self._models:
+            return self._catalogue_search(exercise)
         if exercise not in self._searches:
-            if model := self._mistakes.get("MODELS", {}).get(exercise):
-                glossary = self._mistakes["GLOSSARY"]
-            else:
-                bugs = [bug for bug in catalogue.bugs(self._assignment) if bug.exercise == exercise]
-                model = CataloguedModel(self._source, exercise, bugs)
-                glossary = model.glossary
-            self._searches[exercise] = Search(model, glossary, [*self.examples(exercise).values()])
+            examples = list(self.examples(exercise).values())
+            model, glossary = self._models[exercise], self._mistakes["GLOSSARY"]
+            self._searches[exercise] = Search(model, glossary, examples)
         return self._searches[exercise]
+
+    def _catalogue_search(self, exercise: str) -> Search:
+        if exercise not in self._catalogue_searches:
+            bugs = [bug for bug in self._bugs if bug.exercise == exercise]
+            model = CataloguedModel(self._source, exercise, bugs)
+            examples = list(self.examples(exercise).values())
+            self._catalogue_searches[exercise] = Search(model, model.glossary, examples)
+        return self._catalogue_searches[exercise]
 
     def _from_examples(self, exercise: str, subject: Subject) -> list[Finding]:
         search, packed = self.search(exercise), list(self.examples(exercise))
@@ -111,7 +126,7 @@ class Diagnoser:
             return []
         if self._leaks(subject, search, packed, outcomes, failed):
             return [Finding(*LEAK)]
-        found = explain_outcomes(search, outcomes)
+        found = explain_outcomes(search, outcomes, partial(self._catalogue_search, exercise))
         if any(finding.name for finding in found):
             return found
         return found + conditions.describe(subject, search, failed)

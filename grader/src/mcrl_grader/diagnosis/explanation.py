@@ -1,6 +1,6 @@
 """The mistakes, of arithmetic, of form or that raise, behind a function's results."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from mcrl_grader.diagnosis import shapes
@@ -23,14 +23,23 @@ def _is_untouched(search: Search, values: dict[int, Any]) -> bool:
     )
 
 
-def explain_outcomes(search: Search, outcomes: Sequence[Any]) -> list[Finding]:
-    """`outcomes` has one entry for each of the search's examples."""
+def explain_outcomes(
+    search: Search, outcomes: Sequence[Any], catalogue: Callable[[], Search] | None = None
+) -> list[Finding]:
+    """`outcomes` has one entry for each of the search's examples.
+
+    A single bug of the `catalogue` is tried before several mistakes of the model.
+    """
     raised = [cause_of(each) for each in outcomes if isinstance(each, Raised)][:1]
     values = {i: each for i, each in enumerate(outcomes) if not isinstance(each, Raised)}
     if not values:
         return raised
     if _is_untouched(search, values):
         return [_NOTHING_LEARNED]
+    if catalogue and search.explain(outcomes, most=1) is None:
+        bugs = catalogue()
+        if made := bugs.explain(outcomes, most=1):
+            return bugs.glossary.findings(made)
     if (made := search.explain(outcomes)) is not None:
         return search.glossary.findings(made)
     if raised and (made := search.explain(outcomes, but_for_exceptions=True)) is not None:

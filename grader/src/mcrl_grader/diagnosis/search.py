@@ -17,8 +17,9 @@ from mcrl_grader.diagnosis.outcomes import Example, Raised, agree, numbers_in, o
 MOST_MISTAKES = 3
 _SMALL = 2_000  # bytes of an example on which pairs are tried
 # The work allowed, in bytes of examples. It is not a time, so that load changes no diagnosis.
-_BUDGET = 3_000_000
+_BUDGET = 1_500_000
 _HALVINGS = 34
+_ROUND_NUMBERS = (15, 16, 25, 30, 32, 40, 60, 64, 75, 80, 128, 150, 250, 256, 300, 400, 512)
 
 Hypothesis = tuple[tuple[str, float], ...]
 Results = dict[int, Any]  # by the example's index
@@ -71,7 +72,13 @@ class Search:
     def is_right(self, outcomes: Sequence[Any]) -> bool:
         return all(agree(self.right(i), outcomes[i], e) for i, e in enumerate(self.examples))
 
-    def explain(self, outcomes: Sequence[Any], *, but_for_exceptions: bool = False) -> Made | None:
+    def explain(
+        self,
+        outcomes: Sequence[Any],
+        *,
+        most: int = MOST_MISTAKES,
+        but_for_exceptions: bool = False,
+    ) -> Made | None:
         """The mistakes that give these outcomes, one for each example, or None if none do."""
         results = {
             index: outcome
@@ -80,9 +87,9 @@ class Search:
         }
         self._spent = 0
         with suppress(_OutOfBudget):
-            for most in range(MOST_MISTAKES + 1):
+            for count in range(most + 1):
                 for fitting in (False, True):
-                    for made in self._extended((), results, most, fitting):
+                    for made in self._extended((), results, count, fitting):
                         if self._each_is_needed(made, results):
                             return dict(made)
         return None
@@ -173,10 +180,15 @@ class Search:
             predicted = self._predict(_with(made, name, constant), index)
             return sum(number - blank for number in numbers_in(predicted)) > wanted
 
+        whole = all(isinstance(usual, int) for usual in mistake.usual)
+        for constant in _ROUND_NUMBERS if whole else ():  # a cap's effect seldom grows steadily
+            if mistake.usual[0] < constant < mistake.usual[-1]:
+                yield constant
+            if self._predict(_with(made, name, constant), index) == self._predict(made, index):
+                break
         for low, high in pairwise(mistake.usual):
             if (side := is_above(low)) == is_above(high):
                 continue
-            whole = all(isinstance(usual, int) for usual in mistake.usual)
             for _ in range(_HALVINGS):
                 middle = (low + high) // 2 if whole else (low + high) / 2
                 if middle == low:
