@@ -6,9 +6,13 @@ from functools import cache
 
 import pytest
 
+from mcrl.checking.packs import open_pack
+from mcrl.checking.results import judge_all
+from mcrl.public import load_pack
+from mcrl.public.confirmation import UNCONFIRMED
 from mcrl.submission import Cell, Program
 from mcrl_grader.course import catalogue, source
-from mcrl_grader.course.layout import BUILT_IN, SUITES, Assignment, Course
+from mcrl_grader.course.layout import BUILT_IN, KIT, SUITES, Assignment, Course
 from mcrl_grader.engine.grader import Grader
 from mcrl_grader.suites.shared.mistakes import GLOSSARY
 
@@ -173,6 +177,43 @@ def test_an_unknown_mistake_gets_no_name_but_what_is_true(result_of, condition, 
 def test_a_name_that_fits_only_the_public_probes_is_not_given(result_of):
     every_visit_if_short = (EVERY_VISIT[0], "if state not in seen or len(episode) < 4:")
     assert result_of("first_visit_prediction", every_visit_if_short).misconception == ""
+    assert at_home("first_visit_prediction", every_visit_if_short) == ""
+
+
+def test_one_slip_earns_no_less_than_two(result_of):
+    starts_at_one = ("[0.0] * len(row)", "[1.0] * len(row)")
+    late = ("weight / total[action]", "weight / (total[action] - weight or weight)")
+    one = result_of("off_policy_control", starts_at_one)
+    two = result_of("off_policy_control", starts_at_one, late)
+    assert one.score == one.max_score / 4 >= two.score
+
+
+def test_missing_the_point_is_no_slip(result_of):
+    result = result_of("importance_ratios", ("weight *= target", "_ = target"))
+    assert (result.misconception, result.score) == ("no correction", 0)
+
+
+def at_home(exercise, *edits):
+    name, text = edited(exercise, *edits)
+    pack = open_pack(KIT, name)
+    exercises = load_pack(pack.module)
+    work = Program([Cell("", text)], list(exercises))
+    return [*judge_all(pack, exercises, work, [exercise], {})][-1].diagnosis
+
+
+@pytest.mark.parametrize(("exercise", "edits", "name", "_"), NAMED.values(), ids=NAMED)
+def test_the_kit_says_what_the_grader_does_or_claims_nothing(exercise, edits, name, _):
+    said = at_home(exercise, *edits)
+    data = open_pack(KIT, edited(exercise)[0]).data[exercise]
+    known = [*data["bugs"], *data.get("mistakes", ())]
+    names = {each["name"] for each in known if each["diagnosis"] == said}
+    assert not said or said.startswith(UNCONFIRMED) or name in names
+
+
+def test_the_kit_names_what_no_catalogued_bug_matches():
+    nan = (GUARDED, f"{NUMPY}.float64(totals[state]) / mass")
+    assert "total weight of 0" in at_home("weighted_is", nan)
+    assert "discount by 0.9 " in at_home("discounted_returns", ("gamma * g", "0.9 * g"))
 
 
 def test_the_glossary_holds_exactly_what_the_models_ask_about():

@@ -12,7 +12,8 @@ from mcrl.checking.habits import costly_rounding
 from mcrl.checking.packs import Pack
 from mcrl.deadline import TooSlow, within
 from mcrl.observations import LEAK, Observation, decode, observe_each, same
-from mcrl.public import Exercise, Maths, Written, diagnose
+from mcrl.public import Exercise, Maths, Written
+from mcrl.public.confirmation import confirmed_diagnosis
 from mcrl.submission import BrokenDefinition, NotAttempted
 from mcrl.submission.program import MODULE_NAME
 from mcrl.values import difference, show, show_apart
@@ -145,7 +146,10 @@ def _judge(
             raise
         return result._replace(status="error", problem=work.describe(error))
 
-    _, diagnosis = diagnose(data, seen) or ("", "")
+    diagnosis = ""
+    if failure or leak:
+        with suppress(TooSlow):  # The verdict is in, and further inputs must not change it.
+            diagnosis, _ = step(lambda: confirmed_diagnosis(data, seen, load()))
     if leak:
         index, later = leak
         # A running notebook has no fresh namespace, so there the first call may be wrong too.

@@ -20,8 +20,12 @@ from mcrl_grader.diagnosis.outcomes import Example, agree
 from mcrl_grader.diagnosis.search import Search
 from mcrl_grader.diagnosis.subject import Subject
 from mcrl_grader.errors import Wrong
+from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox.session import Session, Stopped
 
+# A slip that shows in every check would otherwise cost more than two that each show in one.
+ONE_SLIP_SHARE = 0.25
+_ONE_SLIP_NOTE = "Your function is right but for one slip, so it earns a quarter of the points."
 _FIRST_CALLS = 4
 
 
@@ -34,13 +38,24 @@ class Diagnoser:
         self._searches: dict[str, Search] = {}
         self._catalogue_searches: dict[str, Search] = {}
 
-    def diagnose(self, exercise: str, session: Session) -> tuple[str, str]:
-        """The misconception and the diagnosis of the selected exercise. Either may be empty."""
+    def diagnose(self, exercise: str, session: Session, result: ExerciseResult) -> None:
+        """Add to the selected exercise's `result` what is wrong with it, if that can be told."""
         try:
             findings = list(dict.fromkeys(self._findings(exercise, Subject(session))))
         except (Stopped, Wrong):  # the function could not be followed
-            return "", ""
-        return joined(findings)
+            return
+        result.misconception, result.diagnosis = joined(findings)
+        least = round(ONE_SLIP_SHARE * result.max_score, 6)
+        if result.score < least and not result.helpers and self._is_one_slip(exercise, findings):
+            result.score = least
+            result.notes.append(_ONE_SLIP_NOTE)
+
+    def _is_one_slip(self, exercise: str, findings: list[Finding]) -> bool:
+        """Whether a model with one small mistake gives every result that the function does."""
+        if exercise not in self._models or len(findings) != 1:
+            return False
+        mistake = self._mistakes["GLOSSARY"].get(findings[0].name)
+        return mistake is not None and not mistake.misses_the_point
 
     @cached_property
     def _mistakes(self) -> dict[str, Any]:

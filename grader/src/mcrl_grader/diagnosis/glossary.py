@@ -34,6 +34,7 @@ class Mistake(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     text: str = ""  # "{c}" stands for the constant
     usual: tuple[int | float, ...] = ()  # constants, in rising order; one between them is fitted
     forms: int = 1  # ways of making it that differ in detail
+    misses_the_point: bool = False  # it leaves out what the exercise is about, so is no mere slip
 
     @property
     def settings(self) -> tuple[float, ...]:

@@ -117,8 +117,7 @@ class Examination:
             if held := self._held(setup.exercise, best.result):
                 return best._replace(result=held)
             if best.result.status in ("failed", "error") and not best.result.diagnosis:
-                found = self._grader.diagnoser.diagnose(setup.exercise, best.setup.select())
-                best.result.misconception, best.result.diagnosis = found
+                self._grader.diagnoser.diagnose(setup.exercise, best.setup.select(), best.result)
         return best
 
     def _best_of_retries(self, first: Attempt, processes: ExitStack) -> Attempt:
