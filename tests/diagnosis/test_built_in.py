@@ -204,10 +204,15 @@ def at_home(exercise, *edits):
 @pytest.mark.parametrize(("exercise", "edits", "name", "_"), NAMED.values(), ids=NAMED)
 def test_the_kit_says_what_the_grader_does_or_claims_nothing(exercise, edits, name, _):
     said = at_home(exercise, *edits)
-    data = open_pack(KIT, edited(exercise)[0]).data[exercise]
+    data = open_pack(KIT, edited(exercise, *edits)[0]).data[exercise]
     known = [*data["bugs"], *data.get("mistakes", ())]
     names = {each["name"] for each in known if each["diagnosis"] == said}
     assert not said or said.startswith(UNCONFIRMED) or name in names
+
+
+def test_a_dealer_whose_ace_counts_1_is_not_told_that_it_stays_at_11():
+    _, edits, *_ = NAMED["the ace shown counts 1"]
+    assert "stays at 11" not in at_home("play_dealer", *edits)
 
 
 def test_the_kit_names_what_no_catalogued_bug_matches():

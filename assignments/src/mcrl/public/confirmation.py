@@ -57,7 +57,7 @@ def fingerprint(function: Callable[..., Any], inputs: list[Any]) -> float:
     for number, (arguments, scale, blank) in enumerate(inputs):
         try:
             part = value_fingerprint(plain(function(*decode(arguments))), scale, blank)
-        except (Exception, SystemExit) as error:
+        except (Exception, SystemExit, KeyboardInterrupt) as error:
             part = error_fingerprint(type(error).__name__)
         total += _weight(number) * part
     return total
