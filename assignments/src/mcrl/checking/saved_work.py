@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Callable, Collection, Iterator
+from functools import partial
+from typing import TypeVar
 
 from mcrl.checking.results import Result
 from mcrl.libraries import UNAVAILABLE
@@ -10,9 +12,12 @@ from mcrl.submission import Program, Reading
 from mcrl.submission.form import Form, borrowing_message
 from mcrl.submission.newer_python import OLDEST_PYTHON
 
-# The hidden checks do up to about this many times the work of the public ones.
-_HIDDEN_WORK = 20
+T = TypeVar("T")
+
+# Hidden cases run up to this many times the lines of the public examples. Simulations are alike.
+_HIDDEN_WORK = 80
 _SLOWER_MACHINE = 4
+_OTHER_LOADS = 3  # the first, the one for repeated calls, and the one that looks for rounding
 _PASTE = "Work the answer out in an experiment, and paste the result here."
 _REWRITE = f"The grader may run Python {OLDEST_PYTHON}, so write it another way."
 
@@ -37,7 +42,7 @@ class SavedWork:
             return result
         warnings = list(self._warnings(form, result))
         if result.status == "passed":
-            warnings += self._too_slow(name, form, seconds, judge)
+            warnings += self._too_slow(exercise, form, seconds, judge)
         return result._replace(warnings=warnings)
 
     def _under_other_readings(
@@ -45,10 +50,9 @@ class SavedWork:
     ) -> tuple[Result, float] | None:
         for reading in self._program.other_readings(name):
             self._program.readings[name] = reading
-            result, _ = _timed(judge)
+            result, seconds = _timed(judge)
             if result.status == "passed":
-                # Each probe ran the file again, which the grader does not, so the time says little.
-                return result._replace(reading=reading), 0
+                return result._replace(reading=reading), seconds
             del self._program.readings[name]
         return None
 
@@ -72,26 +76,28 @@ class SavedWork:
                 yield f"It imports {package!r}, which {UNAVAILABLE}. Do without it."
 
     def _too_slow(
-        self, name: str, form: Form, seconds: float, judge: Callable[[], Result]
-    ) -> list[str]:
-        if not form.is_function:
-            # The probes load it a few times, so this first test is the stricter one.
-            if seconds > self._limit / _SLOWER_MACHINE:
-                start = time.process_time()
-                self._program.load(name)
-                if (seconds := time.process_time() - start) > self._limit / _SLOWER_MACHINE:
-                    return [f"It takes {seconds:.1f} s of the grader's {self._limit:g} s. {_PASTE}"]
-            return []
-        # The first run also paid for imports.
-        most = self._limit / _HIDDEN_WORK
-        if seconds > most and (seconds := _timed(judge)[1]) > most:
-            return [
-                f"The public checks alone took {seconds:.1f} s. The hidden ones do far more, and "
-                f"stop after {self._limit:g} s, so make it faster."
-            ]
-        return []
+        self, exercise: Exercise, form: Form, seconds: float, judge: Callable[[], Result]
+    ) -> Iterator[str]:
+        is_called_on_examples = all(probe.repeatable for probe in exercise.probes)
+        most = self._limit / (_HIDDEN_WORK if is_called_on_examples else _SLOWER_MACHINE)
+        if seconds <= most:
+            return
+        # Timed afresh, since the first run also paid for imports.
+        _, loading = _timed(partial(self._program.load, exercise.name))
+        limit = f"the grader stops an exercise after {self._limit:g} s"
+        if loading > self._limit / _SLOWER_MACHINE:
+            advice = "Make the code that prepares it faster." if form.is_function else _PASTE
+            yield f"Defining it takes {loading:.1f} s, and {limit}. {advice}"
+        elif form.is_function:
+            # Each probe loads the function again, which the grader does not.
+            calling = _timed(judge)[1] - loading * (len(exercise.probes) + _OTHER_LOADS)
+            if calling > most:
+                yield (
+                    f"The public checks alone take {calling:.1f} s. The hidden ones do more, and "
+                    f"{limit}, so make it faster."
+                )
 
 
-def _timed(judge: Callable[[], Result]) -> tuple[Result, float]:
+def _timed(work: Callable[[], T]) -> tuple[T, float]:
     start = time.process_time()
-    return judge(), time.process_time() - start
+    return work(), time.process_time() - start
