@@ -127,7 +127,7 @@ def _judge(
             if not failure and not same(expected, observation, blank):
                 failure = _failure(result._replace(printed=printed), expected, observation, blank)
         seen.append(leak := step(partial(next, each))[0])
-        rounding, _ = step(partial(costly_rounding, exercise, load))
+        rounding, _ = step(partial(costly_rounding, exercise, answer))
     except NotAttempted:
         return result._replace(status="unanswered")
     except BrokenDefinition as error:

@@ -17,7 +17,7 @@ T = TypeVar("T")
 # Hidden cases run up to this many times the lines of the public examples. Simulations are alike.
 _HIDDEN_WORK = 80
 _SLOWER_MACHINE = 4
-_OTHER_LOADS = 3  # the first, the one for repeated calls, and the one that looks for rounding
+_OTHER_LOADS = 2  # the first, and the one for repeated calls
 _PASTE = "Work the answer out in an experiment, and paste the result here."
 _REWRITE = f"The grader may run Python {OLDEST_PYTHON}, so write it another way."
 
