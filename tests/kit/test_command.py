@@ -188,7 +188,8 @@ def test_a_table_that_failed_to_fill_is_pointed_out(mcrl):
     ],
 )
 def test_what_would_cost_marks_for_form_is_caught(mcrl, tmp_path, code, said):
-    (tmp_path / "release/kit/src/mcrl/course.json").write_text('{"cpu_seconds": 0.1}')
+    if "sum(range(" in code:
+        (tmp_path / "release/kit/src/mcrl/course.json").write_text('{"cpu_seconds": 0.01}')
     status, output = mcrl("ready", "sums.py", text=f"{SOURCE}\n{code}")
     assert status == 1
     assert said in " ".join((output + mcrl("check", "sums.py")[1]).split())

@@ -121,6 +121,11 @@ def test_our_experiments_never_run_and_take_no_name(form, as_one_script):
         assert program.load("f")() == 7
 
 
+def test_the_students_own_table_just_above_an_old_experiment_stays():
+    table = "def f(): return 7\nT = [f()]\nfor n in range(2):\n T.append(f())\n"
+    assert notebook(table + OUR_CELL + "def g(): return T").load("g")() == [7] * 3
+
+
 def test_an_answer_may_rely_on_what_only_sets_an_old_experiment_up():
     assert notebook(OUR_CELL, "answer = grid.gamma + wall_grid().gamma").load("answer") > 0
     program = notebook(OUR_CELL, "def f(): return log")

@@ -35,7 +35,7 @@ def estimates(**more: object) -> list[Call]:
         estimate("A state may have no weight at all", CUT, **more),
         estimate("The behavior need not be uniform", LONG, OTHER, behavior=UNEVEN, **more),
         estimate("A tiny weight is not 0", LONG, target=RARE, **more),
-        estimate("A huge weight counts in full", LONG, SHORT, behavior=SHY, **more),
+        estimate("A huge weight counts in full", LONG, OTHER, behavior=SHY, **more),
     ]
 
 

@@ -6,6 +6,7 @@ statements that lead up to a figure from `mcrl.plots`.
 """
 
 import ast
+import builtins
 from collections.abc import Collection, Iterator
 
 from mcrl.submission import syntax
@@ -93,10 +94,18 @@ def _leading_to_figures(
             elif (
                 _draws(node, plotting)
                 or any(_plotting_imports(node))
-                or (needed and (_bound(node) & needed or _read(node) & {*plotting, *exercises}))
+                or (needed and _prepares(node, needed, {*plotting, *exercises}))
             ):
                 needed |= _read(node)
                 yield node
+
+
+def _prepares(node: ast.stmt, needed: set[str], costly: set[str]) -> bool:
+    """Whether it sets what a figure needs, or runs something costly on that, as a loop does."""
+    if _bound(node) & needed:
+        return True
+    read = set() if isinstance(node, syntax.ASSIGNMENTS) else _read(node)
+    return bool(read & costly and (read - costly - vars(builtins).keys()) & needed)
 
 
 def _draws(node: ast.stmt, plotting: dict[str, str]) -> bool:
