@@ -7,7 +7,7 @@ import pytest
 from mcrl_grader.course.layout import Course
 from mcrl_grader.gradebook.folder import locked
 from mcrl_grader.gradebook.opening import course_of
-from mcrl_grader.records import Origin, read_record
+from mcrl_grader.records import ExerciseResult, Origin, read_record
 from mcrl_grader.review.feedback import feedback_text, visible
 from mcrl_grader.review.summary import print_summary
 from sample_results import failed, graded, grades, passed, publish, ungraded, written
@@ -97,7 +97,22 @@ def test_class_statistics(tmp_path):
     assert control.exercises["a"].discrimination == pytest.approx(0.9)
     assert control.exercises["c"].discrimination is None
     assert control.histogram == [0, 0, 1, 0, 0, 2, 0, 0, 1, 1]
-    assert control.misconceptions["a", "ties counted twice"] == 5
+    assert control.median == 5
+    assert control.misconceptions["ties counted twice"].exercises == {"a": 5, "b": 5}
+    assert len(control.members["misconception:ties counted twice"]) == 5
+
+
+def test_a_written_question_has_no_difficulty_until_marked_and_its_marks_stay(tmp_path):
+    graded(tmp_path, "s1", why=written("My reasons."))
+    graded(tmp_path, "s2", why=ExerciseResult("not_attempted", 0, 2, ""))
+    assert publish(tmp_path, Course()).assignments["control"].exercises["why"].mean_share is None
+    rows = "student,assignment,exercise,mark,comment\ns1,control,why,1,Go further.\n"
+    (tmp_path / "marks.csv").write_text(rows)
+    control = publish(tmp_path, Course()).assignments["control"]
+    assert control.exercises["why"].mean_share == 0.25
+    assert control.members["part:why"] == ["s1"]
+    report = (tmp_path / "report.html").read_text()
+    assert "My reasons." in report and "Go further." in report
 
 
 def test_a_second_writer_waits_and_a_dead_one_lets_go(tmp_path):

@@ -10,7 +10,7 @@ from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook.announcing import print_changes
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.decisions import EVERYONE, Decision, Kind, exercise_named
-from mcrl_grader.gradebook.excerpts import code_for
+from mcrl_grader.gradebook.excerpts import Excerpts
 from mcrl_grader.gradebook.grades import Hold
 from mcrl_grader.gradebook.history import describe, reckoning, timeline
 from mcrl_grader.gradebook.marks import UnknownStudent
@@ -149,7 +149,7 @@ def _code(book: Gradebook, record: Record, exercise: str) -> str:
     if data is None:
         return "The file was graded before files were kept. Grade it again to see it here."
     try:
-        pieces = code_for(record.filename, data, exercise)
+        pieces = Excerpts(record.filename, data).code_for(exercise)
     except Unreadable as error:
         return str(error)
     return "\n\n".join(pieces) or f"{record.filename} does not define {exercise} at its top level."

@@ -19,6 +19,7 @@ from mcrl_grader.api.replay import Cases, Raised, Replay, for_all
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
+from mcrl_grader.course.rubric import Rubric
 from mcrl_grader.errors import NeedsReview, Wrong
 from mcrl_grader.sandbox.protocol import TOO_LARGE, Env, Reply, pack
 from mcrl_grader.sandbox.requests import Call, ListNumbers, Read, Stack
@@ -233,8 +234,13 @@ class Student:
                 f"too far from {' to '.join(f'{end:.3g}' for end in ends)} to be chance."
             )
 
-    def review(self, rubric: str) -> NoReturn:
-        """Leave a written answer's points pending for a person, who sees the rubric."""
+    def review(self, rubric: str = "", *, items: Mapping[str, float] | None = None) -> NoReturn:
+        """Leave a written answer's points pending for a person, who sees the rubric.
+
+        `items` are what the marker ticks, each with its share of the points, as in
+        `{"Names the bias.": 2 / 3, "Gives its sign.": 1 / 3}`. A negative share deducts.
+        """
+        rubric = Rubric.checked(rubric, items).text if items else rubric
         answer = self.value()
         if isinstance(answer, list) and all(isinstance(line, str) for line in answer):
             answer = "\n".join(answer)

@@ -172,7 +172,9 @@ class Gradebook(Ledger):
         with self.transaction():
             row = item, assignment, exercise, text, points, retired
             saved = self.db.execute("REPLACE INTO rubric_items VALUES (?, ?, ?, ?, ?, ?)", row)
-            self.refresh()
+            if item:
+                marked = self.answers(assignment, exercise, state="marked")
+                self.refresh(answer.student for answer in marked)
         return saved.lastrowid or 0
 
     def update_origin(self, student: str, assignment: str, origin: Origin) -> None:

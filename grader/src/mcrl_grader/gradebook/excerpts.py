@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from mcrl.submission import read_cells
 
@@ -12,23 +12,25 @@ _NAME = re.compile(r"[^\W\d]\w*")
 _DOCSTRING = re.compile(r'""".*?"""', re.DOTALL)
 
 
-def code_for(filename: str, data: bytes, exercise: str) -> list[str]:
-    """Each definition of the exercise and of the names that it uses, in the file's order.
+class Excerpts:
+    def __init__(self, filename: str, data: bytes) -> None:
+        """Raises Unreadable."""
+        self._definitions: dict[str, list[tuple[int, str]]] = defaultdict(list)
+        statements = (each for cell in read_cells(filename, data) for each in _split(cell.source))
+        for place, (name, text) in enumerate(statements):
+            self._definitions[name].append((place, text))
 
-    Raises Unreadable.
-    """
-    statements = [each for cell in read_cells(filename, data) for each in _split(cell.source)]
-    places = defaultdict(list)
-    for place, (name, _) in enumerate(statements):
-        places[name].append(place)
-    shown, wanted = [], [exercise]
-    while wanted:
-        for place in places.pop(wanted.pop(), ()):
-            shown.append(place)
-            text = statements[place][1]
-            if text.startswith(("def", "class")) or not _TRIPLE_QUOTE.search(text):
-                wanted += _NAME.findall(_DOCSTRING.sub("", text))
-    return [statements[place][1] for place in sorted(shown)]
+    def code_for(self, exercise: str, leaving_out: Collection[str] = ()) -> list[str]:
+        """Each definition of the exercise and of the names that it uses, in the file's order."""
+        shown, wanted, seen = [], [exercise], {exercise, *leaving_out}
+        while wanted:
+            for place, text in self._definitions.get(wanted.pop(), ()):
+                shown.append((place, text))
+                if text.startswith(("def", "class")) or not _TRIPLE_QUOTE.search(text):
+                    used = set(_NAME.findall(_DOCSTRING.sub("", text))) - seen
+                    wanted += used & self._definitions.keys()
+                    seen |= used
+        return [text for _, text in sorted(shown)]
 
 
 def _split(source: str) -> Iterator[tuple[str, str]]:

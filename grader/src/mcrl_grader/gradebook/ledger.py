@@ -223,7 +223,9 @@ class Ledger(Database):
         """Work these students' grades out again, or everyone's if the rules have changed."""
         with self.transaction():
             rules = self._rules()
-            digest = sha256(_rule_version() + msgspec.json.encode(rules)).hexdigest()
+            # Saving a rubric item refreshes just those whom it could bear on.
+            common = msgspec.json.encode(vars(rules) | {"item_points": None})
+            digest = sha256(_rule_version() + common).hexdigest()
             if digest != self.fact("rules", str):
                 self.set_fact("rules", digest)
                 students = self.column("SELECT DISTINCT student FROM submissions")

@@ -13,6 +13,8 @@ STATUS_WORDS = {
     "timeout": "Timed out",
     "not_attempted": "Not attempted",
     "needs_review": "Awaiting review",
+    "part": "Part marks",
+    "unmarked": "Not marked",
 }
 _OUR_FAULT = "The grader could not finish this submission. That is no reflection on your work."
 
@@ -20,7 +22,10 @@ _OUR_FAULT = "The grader could not finish this submission. That is no reflection
 def visible(record: Record, level: Feedback) -> Record:
     """ "marks" shows points; "claims" adds which checks failed; "full" adds why."""
     is_fault = record.status == "grader_error"
-    exercises = {name: _visible(exercise, level) for name, exercise in record.exercises.items()}
+    exercises = {
+        name: _visible(exercise if record.pending else _settled(exercise), level)
+        for name, exercise in record.exercises.items()
+    }
     return replace(
         record,
         message=_OUR_FAULT if is_fault else record.message,
@@ -29,6 +34,14 @@ def visible(record: Record, level: Feedback) -> Record:
         fingerprint="",
         sha256="",
     )
+
+
+def _settled(exercise: ExerciseResult) -> ExerciseResult:
+    """Once the total is overridden, nobody is going to mark it."""
+    if not exercise.pending:
+        return exercise
+    checks = [check for check in exercise.checks if check.status != "needs_review"]
+    return replace(exercise, pending=0, checks=checks, message="")
 
 
 def _visible(exercise: ExerciseResult, level: Feedback) -> ExerciseResult:
@@ -41,6 +54,17 @@ def _visible(exercise: ExerciseResult, level: Feedback) -> ExerciseResult:
         return marks
     claims = [CheckResult(c.label, c.status, c.score, c.max_score) for c in exercise.checks]
     return replace(marks, checks=claims, helpers=exercise.helpers, answer=exercise.answer)
+
+
+def tone(exercise: ExerciseResult) -> str:
+    """Its status, but for part marks and for an answer that was left unmarked."""
+    if exercise.status == "needs_review":
+        return exercise.status if exercise.pending else "unmarked"
+    return "part" if exercise.status == "failed" and exercise.score else exercise.status
+
+
+def verdict(exercise: ExerciseResult) -> str:
+    return STATUS_WORDS[tone(exercise)]
 
 
 def headline(exercise: ExerciseResult) -> str:
@@ -60,7 +84,7 @@ def feedback_text(exercise: ExerciseResult) -> str:
     """An exercise of a `visible` record, for places that show no HTML."""
     points = f"{number_text(exercise.score)} of {number_text(exercise.max_score)}"
     pending = f", {number_text(exercise.pending)} pending" if exercise.pending else ""
-    lines = [f"{STATUS_WORDS[exercise.status]}: {points}{pending}", headline(exercise)]
+    lines = [f"{verdict(exercise)}: {points}{pending}", headline(exercise)]
     if exercise.diagnosis:
         lines += [f"Diagnosis: {exercise.diagnosis} (`mcrl check` shows its example.)"]
     lines += [helpers_note(exercise)]

@@ -1,54 +1,54 @@
-"""Rendering the templates into self-contained pages."""
+"""The templates that the static pages and the marking site share."""
 
 from functools import cache
-from hashlib import sha256
 from pathlib import Path
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-import msgspec
-
-from mcrl_grader.files import write_atomically
+from mcrl_grader.review import feedback, groups
 from mcrl_grader.sheets import number_text
 
 if TYPE_CHECKING:
-    from jinja2 import Template
+    from jinja2 import Environment
 
 TEMPLATES = Path(__file__).parent / "templates"
 
 
-def write_page(path: Path, template: str, **context: object) -> None:
-    """Render a page, unless the checksum on its first line shows that nothing has changed."""
-    inputs = msgspec.json.encode(context, order="deterministic")
-    checksum = sha256(_templates_checksum() + inputs).hexdigest()[:32]
-    stamp = f"<!doctype html><!-- {checksum} -->\n".encode()
-    if path.is_file():
-        with path.open("rb") as page:
-            if page.readline() == stamp:
-                return
-    write_atomically(path, stamp + _template(template).render(context).encode())
-
-
 def render(template: str, **context: object) -> bytes:
-    return b"<!doctype html>\n" + "".join(_template(template).generate(context)).encode()
+    """A self-contained page."""
+    page = _static_environment().get_template(template).render(context)
+    return b"<!doctype html>\n" + page.encode(errors="replace")
 
 
-@cache
-def _templates_checksum() -> bytes:
-    return sha256(b"".join(path.read_bytes() for path in sorted(TEMPLATES.iterdir()))).digest()
-
-
-@cache
-def _template(name: str) -> "Template":
+def new_environment(*more_templates: Path) -> "Environment":
     import jinja2
 
+    from mcrl_grader.review import typesetting
+
     environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(TEMPLATES),
+        loader=jinja2.FileSystemLoader([TEMPLATES, *more_templates]),
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(points=number_text, segment=lambda text: quote(text, safe=""))
-    return environment.get_template(name)
+    environment.filters.update(
+        points=number_text,
+        segment=lambda text: quote(text, safe=""),
+        heading=lambda name: name.replace("_", " ").capitalize(),
+        typeset=typesetting.typeset,
+        markdown=typesetting.markdown,
+        looked_up=lambda keys, table: [table[key] for key in keys],
+        headline=feedback.headline,
+        helpers_note=feedback.helpers_note,
+        verdict=feedback.verdict,
+        tone=feedback.tone,
+    )
+    environment.globals.update(groups=groups)
+    return environment
+
+
+@cache
+def _static_environment() -> "Environment":
+    return new_environment()

@@ -375,9 +375,12 @@ def test_ragged_boundary(student: Student) -> None:
 def test_why_boundary_moves(student: Student) -> None:
     """The answer explains why the boundary keeps moving while the regret is small."""
     student.review(
-        "A third each. (1) It does not settle in practice: states next to the boundary, where the "
-        "two actions are almost equal, still flip at 500,000 episodes. (2) The noise of a mean "
-        "falls only as one over the square root of the visits, and stays above such gaps. "
-        "(3) A wrong action there costs only the gap, so the regret is small. "
-        "Naming an episode count after which it is stable earns nothing for (1)."
+        "Naming an episode count after which it is stable earns nothing for the first item.",
+        items={
+            "It does not settle in practice: states next to the boundary, where the two "
+            "actions are almost equal, still flip at 500,000 episodes.": 1 / 3,
+            "The noise of a mean falls only as one over the square root of the visits, and"
+            " stays above such gaps.": 1 / 3,
+            "A wrong action there costs only the gap, so the regret is small.": 1 / 3,
+        },
     )

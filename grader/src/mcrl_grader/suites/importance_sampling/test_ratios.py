@@ -113,7 +113,10 @@ def test_coverage_witness(student: Student) -> None:
 def test_why_soft_behavior(student: Student) -> None:
     """You explain why the behavior must be soft while the target need not be."""
     student.review(
-        "A third each: (1) a zero in the target only gives a weight of 0, which is harmless; "
-        "(2) π(a|s)/b(a|s) is undefined where b is 0 and π is not; (3) such an action is never "
-        "sampled, so no error appears and the estimate is silently biased."
+        items={
+            "A zero in the target only gives a weight of 0, which is harmless.": 1 / 3,
+            "$π(a|s)/b(a|s)$ is undefined where $b$ is 0 and $π$ is not.": 1 / 3,
+            "Such an action is never sampled, so no error appears and the estimate is "
+            "silently biased.": 1 / 3,
+        },
     )

@@ -137,9 +137,11 @@ def test_largest_weight(student: Student) -> None:
 def test_why_not_exponential(student: Student) -> None:
     """You explain why the fixed-horizon formula does not hold on the wall grid."""
     student.review(
-        "Half each: (1) the formula needs a fixed length, but here the length depends on the "
-        "actions; (2) preferred moves end the episode quickly, so long episodes have many small "
-        "ratios and the huge weights that make up the formula's value cannot occur."
+        items={
+            "The formula needs a fixed length, but here the length depends on the actions.": 1 / 2,
+            "Preferred moves end the episode quickly, so long episodes have many small "
+            "ratios, and the huge weights that make up the formula's value cannot occur.": 1 / 2,
+        },
     )
 
 

@@ -198,10 +198,14 @@ def test_cut_short_working(student: Student) -> None:
 def test_why_cut_short(student: Student) -> None:
     """The answer names the conditional independence that lets the later ratios go."""
     student.review(
-        "Half: given its state, a later action is independent of the history, the reward included. "
-        "Half: so each later ratio has conditional mean 1 (by coverage) and drops out by iterated "
-        "expectation. Saying that the reward and the later ratios are simply independent earns "
-        "only the second half."
+        "Saying that the reward and the later ratios are simply independent earns only the "
+        "second item.",
+        items={
+            "Given its state, a later action is independent of the history, the reward included.": 1
+            / 2,
+            "So each later ratio has conditional mean 1 (by coverage), and drops out by "
+            "iterated expectation.": 1 / 2,
+        },
     )
 
 
@@ -227,10 +231,13 @@ def test_mse_with_gaps(student: Student) -> None:
 def test_why_worst_states(student: Student) -> None:
     """The answer explains the ranking of the states on both grids, for both estimators."""
     student.review(
-        "Half: a weight of 4^d arrives with probability 4^-d, and on the corner grid |V| grows "
-        "with d, so distance ranks the errors there. Half: the error also scales with V², which "
-        "falls with d on the wall grid, so ordinary IS is worst at distance 5, and weighted IS's "
-        "worst state moves outward as episodes accumulate."
+        items={
+            "A weight of $4^d$ arrives with probability $4^{-d}$, and on the corner grid "
+            "$|V|$ grows with $d$, so distance ranks the errors there.": 1 / 2,
+            "The error also scales with $V^2$, which falls with $d$ on the wall grid. So "
+            "ordinary IS is worst at distance 5, and weighted IS's worst state moves "
+            "outward as episodes accumulate.": 1 / 2,
+        },
     )
 
 

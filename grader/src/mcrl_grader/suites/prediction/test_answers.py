@@ -71,10 +71,13 @@ def test_poor_state(student: Student) -> None:
 def test_what_v_evaluates(student: Student) -> None:
     """The answer says what V^π measures, and why it is low from 12 to 19."""
     student.review(
-        "Half: V^π is the expected return when this fixed policy makes all later decisions, not "
-        "the value of the best play. A quarter: the policy keeps hitting below 20 and usually "
-        "busts. A quarter: more episodes only sharpen the estimate; raising the values takes "
-        "another policy."
+        items={
+            "$V^π$ is the expected return when this fixed policy makes all later "
+            "decisions, not the value of the best play.": 1 / 2,
+            "The policy keeps hitting below 20, and usually busts.": 1 / 4,
+            "More episodes only sharpen the estimate: raising the values takes another policy.": 1
+            / 4,
+        },
     )
 
 

@@ -1,0 +1,28 @@
+"""What each exercise asked, in the words that students were given."""
+
+import re
+
+from mcrl_grader.course import source
+from mcrl_grader.course.layout import Course
+from mcrl_grader.errors import UserError
+from mcrl_grader.text import warn
+
+_TASK = re.compile(r"^\*\*Task\b[.:]?\*\*[.:]?", re.MULTILINE)
+
+
+def questions(course: Course, assignment: str) -> dict[str, str]:
+    """Markdown, by exercise: the task above it, or else all the text of that cell."""
+    if not (known := course.assignments.get(assignment)):
+        return {}
+    try:
+        cells = source.read(known).cells
+    except UserError as error:  # a source that is being edited must not hold up the grades
+        warn(f"The pages of {assignment} lack their questions. {error}")
+        return {}
+    found, text = {}, ""
+    for cell in cells:
+        if not cell.is_code:
+            text = _TASK.split(cell.stub)[-1].strip()
+        elif cell.exercise and text:
+            found[cell.exercise], text = text, ""
+    return found

@@ -1,0 +1,1 @@
+"""The marking site. Only `mcrl-grader review` imports it."""
