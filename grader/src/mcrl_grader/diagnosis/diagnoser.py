@@ -91,6 +91,9 @@ class Diagnoser:
             return self._watches[exercise](subject)
         if self.has_examples(exercise):
             return self._from_examples(exercise, subject)
+        return self._from_probes(exercise, subject)
+
+    def _from_probes(self, exercise: str, subject: Subject) -> list[Finding]:
         found = diagnose(self._public_data[exercise], subject.observe(self._assignment.public))
         return [Finding(*found)] if found else []
 
@@ -138,7 +141,7 @@ class Diagnoser:
             if not agree(search.right(index), outcomes[index], example)
         ]
         if not failed:
-            return []
+            return self._from_probes(exercise, subject)
         if self._leaks(subject, search, packed, outcomes, failed):
             return [Finding(*LEAK)]
         found = explain_outcomes(search, outcomes, partial(self._catalogue_search, exercise))

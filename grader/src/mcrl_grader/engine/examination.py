@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from mcrl.precision import allowing, is_imprecise, roundings_in
 from mcrl.submission import Cell, Reading
@@ -14,7 +14,6 @@ from mcrl_grader.api.checks import Check
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared
 from mcrl_grader.course.source import Source
-from mcrl_grader.diagnosis.diagnoser import Diagnoser
 from mcrl_grader.engine import marking
 from mcrl_grader.engine.right_helpers import RightHelpers
 from mcrl_grader.engine.stray_answers import Lesson
@@ -22,6 +21,9 @@ from mcrl_grader.engine.suite import Suite
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox import requests
 from mcrl_grader.sandbox.session import MAX_MESSAGE, Session, Stopped, readable
+
+if TYPE_CHECKING:
+    from mcrl_grader.diagnosis.diagnoser import Diagnoser
 
 _SETTLED = ("passed", "needs_review")
 _MOST_PLAIN_TIMEOUTS = 2  # or one endless loop would be waited for under every reading
@@ -32,7 +34,9 @@ class Examiner(Protocol):
 
     suite: Suite
     shared: Shared
-    diagnoser: Diagnoser
+
+    @property
+    def diagnoser(self) -> "Diagnoser": ...
 
     @property
     def source(self) -> Source: ...

@@ -4,7 +4,7 @@ import traceback
 from collections.abc import Collection, Sequence
 from contextlib import closing
 from functools import cached_property
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from mcrl.public import load_pack
 from mcrl.submission import Cell, Unreadable, read_cells
@@ -17,7 +17,6 @@ from mcrl_grader.api.trial import Shared, Trial
 from mcrl_grader.course.frame import CLOSING
 from mcrl_grader.course.layout import REFERENCE, Course
 from mcrl_grader.course.source import Source, read, stub_text
-from mcrl_grader.diagnosis.diagnoser import Diagnoser
 from mcrl_grader.engine.examination import Examination
 from mcrl_grader.engine.stray_answers import Lesson
 from mcrl_grader.engine.suite import load_suite
@@ -26,6 +25,9 @@ from mcrl_grader.records import ExerciseResult, Record, RecordStatus
 from mcrl_grader.sandbox.launcher import launcher_for
 from mcrl_grader.sandbox.self_test import confinement_problem
 from mcrl_grader.sandbox.session import Session
+
+if TYPE_CHECKING:
+    from mcrl_grader.diagnosis.diagnoser import Diagnoser
 
 
 class Unconfined(UserError):
@@ -49,7 +51,6 @@ class Grader:
         self.launcher = launcher_for(course.settings)
         try:
             self.suite = load_suite(course, name)
-            self.diagnoser = Diagnoser(self.assignment, self.suite.checks)
             if self.suite.has_maths:
                 maths.warm_up()
             self.shared = Shared(seed, BUDGET / max(1, self.suite.random_tests))
@@ -116,6 +117,12 @@ class Grader:
     ) -> Student:
         numbers = variant(name, self.course.settings.variants.key)
         return Student(Trial(check, session, self.shared, numbers, so_far, explain))
+
+    @cached_property
+    def diagnoser(self) -> "Diagnoser":
+        from mcrl_grader.diagnosis.diagnoser import Diagnoser  # right work need not wait for it
+
+        return Diagnoser(self.assignment, self.suite.checks)
 
     @cached_property
     def solution(self) -> list[Cell]:

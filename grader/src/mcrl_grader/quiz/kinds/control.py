@@ -77,9 +77,9 @@ def action_value_update(rng: Random) -> Problem:
         return old + Fraction(returns(episode, GAMMA).get((state, action), old) - old, count + 1)
 
     feedback = feedback_on("γ dropped", "γ's exponent shifted") | {
-        "last-visit returns": "This takes the pair's last visit, not its first.",
+        "last-visit values": "This takes the pair's last visit, not its first.",
         "first visit by state": "This skips the pair as its state came earlier. The pair is new.",
-        "G₀ credited to every pair": "This uses the whole episode's return, not the pair's own.",
+        "G₀ for every state": "This uses the whole episode's return, not the pair's own.",
     }
     both_visits = (count * old + gain + episode[-1][2]) / (count + 2)
     return Problem(

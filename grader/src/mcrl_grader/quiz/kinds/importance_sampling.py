@@ -35,7 +35,7 @@ _ESTIMATE_SLIPS = (
     _RATIO_SLIPS
     | feedback_on("no correction", "γ dropped", "the whole episode's ratio", "first ratio skipped")
     | feedback_on("last-visit values", "every-visit values")
-    | {"one-step ratio": "This uses the visit's own ratio alone. Every later step has one too."}
+    | {"one-step ratios": "This uses the visit's own ratio alone. Every later step has one too."}
 )
 
 
@@ -126,10 +126,10 @@ def incremental_action_value(rng: Random) -> Problem:
     target, behavior = draw_policies(rng, STATES)
     data = episodes, target, behavior, GAMMA
     answer = exercise(*data)[state][action]
-    feedback = _RATIO_SLIPS | feedback_on("W never updated", "γ dropped", "C raised late")
+    feedback = _RATIO_SLIPS | feedback_on("no correction", "γ dropped", "count raised late")
     feedback |= {
         "visits counted for C": "This adds 1 to C at each visit. C is the sum of the weights.",
-        "C restarts each episode": "This forgets C between episodes, so the last return wins.",
+        "counts restart each episode": "This forgets C between episodes, so the last return wins.",
     }
     weights, gains, steps = _weighted_returns(episodes, target, behavior, first_ratio=1)
     return Problem(

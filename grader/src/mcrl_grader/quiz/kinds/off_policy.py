@@ -35,7 +35,7 @@ def per_decision_estimate(rng: Random) -> Problem:
     data = episodes, target, behavior, GAMMA
     answer = exercise(*data)[state]
     feedback = feedback_on("no correction", "b left out", "ratio inverted", "γ dropped") | {
-        "ordinary IS": "This gives each reward the whole ratio. Later actions cannot affect it.",
+        "whole-return ratios": "This gives each reward later ratios too, which cannot affect it.",
         "ratios stop one step early": "This leaves out the ratio of each reward's own action.",
         "only the reward's own ratio": "This leaves out the ratios of the steps before a reward.",
         "ratios from the reward to the end": "This keeps the ratios after a reward, not before it.",
@@ -128,12 +128,12 @@ def control_action_value(rng: Random) -> Problem:
     _, behavior = draw_policies(rng, STATES)
     data = episodes, behavior, GAMMA, -10
     answer = exercise(*data)[state][action]
-    feedback = feedback_on("W never updated", "γ dropped", "C raised late") | {
-        "C counts visits": "This adds 1 to C at each visit. C is the sum of the weights.",
-        "C reset in each episode": "This forgets C between episodes, so the last return wins.",
+    feedback = feedback_on("no correction", "γ dropped", "count raised late") | {
+        "visits counted for C": "This adds 1 to C at each visit. C is the sum of the weights.",
+        "counts restart each episode": "This forgets C between episodes, so the last return wins.",
         "W carried across episodes": "This carries W into the next episode. It restarts at 1.",
-        "W multiplied by b": "This multiplies W by b. The ratio of a greedy action is 1/b.",
-        "q0 counted as a return": "This counts the starting value as a return. C starts at 0.",
+        "multiplied by b": "This multiplies W by b. The ratio of a greedy action is 1/b.",
+        "count starts at one": "This counts the starting value as a return. C starts at 0.",
     }
     weights, gains, steps = [], [], []
     for place, episode in enumerate(episodes, 1):

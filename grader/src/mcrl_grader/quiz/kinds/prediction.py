@@ -63,7 +63,7 @@ def every_visit_value(rng: Random) -> Problem:
         "first-visit values": "This is the first-visit value. Later visits count here too.",
         "averaged per episode": "This averages each episode first. All visits weigh the same.",
         "divided by episodes": "This divides by the number of episodes, not of visits.",
-        "rewards averaged": "This averages the next rewards, not the returns.",
+        "rewards for returns": "This averages the next rewards, not the returns.",
         "sums never divided": "This is the sum of the returns, not their mean.",
     }
     return _mean_return(rng, "every-visit", "every_visit_prediction", feedback)
@@ -76,12 +76,12 @@ def constant_alpha_value(rng: Random) -> Problem:
     alpha = Fraction(rng.choice([1, 2, 3, 4]), 10)
     feedback = {
         "wrong sign": "This moves V away from each return. The error is G − V.",
-        "every visit updated": "This updates at every visit, not only at an episode's first.",
-        "last-visit updates": "This takes each episode's last visit to the state, not its first.",
+        "every-visit values": "This updates at every visit, not only at an episode's first.",
+        "last-visit values": "This takes each episode's last visit to the state, not its first.",
         "starts at the first return": "This starts V at the first return. It starts at 0.",
         "old value not subtracted": "This adds αG. The update adds α(G − V).",
         "α and 1 − α swapped": "This gives the old value the weight α, and the return 1 − α.",
-        "episodes in reverse": "This takes the episodes in reverse. With a fixed α, order matters.",
+        "episodes in reverse order": "This reverses the episodes. With a fixed α, order matters.",
     }
     value, steps = Fraction(0), []
     for place, episode in enumerate(episodes, 1):

@@ -31,8 +31,7 @@ _FEEDBACK = {
     "no correction": "This leaves out the ratios, so it estimates the behavior's value.",
     "the whole episode's ratio": "This includes the ratios of steps before the one asked about.",
     "first ratio skipped": "This leaves out the ratio of the step that it starts from.",
-    "W never updated": "This gives every return the weight 1, so nothing corrects for b.",
-    "C raised late": "This divides by the total weight C before the new weight is added to it.",
+    "count raised late": "This divides by the total weight C before the new weight is added to it.",
     "ε spread over the non-greedy actions only": (
         "This shares ε among the other actions only. Exploring can pick the greedy one too."
     ),

@@ -129,7 +129,9 @@ def _drawing_mistakes(episodes: Sequence[Episode]) -> list[Finding]:
         "possible actions equally likely": lambda row: [bool(p) / sum(map(bool, row)) for p in row],
         "only two actions drawn": lambda row: [row[0], 1 - row[0], 0],
         "probabilities in reverse order": lambda row: row[::-1],
-        "probabilities rounded": lambda row: [round(p, 1) for p in row],
+        "probabilities rounded": lambda row: [
+            round(p, 1) / sum(round(q, 1) for q in row) for p in row
+        ],
         "probabilities not accumulated": lambda row: [
             row[0],
             max(0, row[1] - row[0]),

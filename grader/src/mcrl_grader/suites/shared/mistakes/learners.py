@@ -31,6 +31,7 @@ from mcrl_grader.suites.shared.mistakes.playing import (
 )
 
 _LETTERS, _NUMBERS, _PAIRS = ("A", "B"), (7, 3, 5), ((0, 1), (1, 0))
+_MANY = 3000  # episodes
 # The world, the number of episodes and γ, from simple to hard.
 _RUNS = (
     (ring(_LETTERS, None), 1, 1.0),
@@ -60,7 +61,11 @@ def _q(made: Made, episodes: Sequence[Episode], gamma: float, env: Env) -> Any:
     return q
 
 
-def _watch(subject: Subject, arguments: Callable[..., dict[str, Any]], acts: Any) -> list[Finding]:
+def _watch(
+    subject: Subject,
+    arguments: Callable[..., dict[str, Any]],
+    acts: Callable[[Any, int], list[Finding]],
+) -> list[Finding]:
     def play(env: Env, epsilons: Sequence[float], gamma: float, times: int = 1) -> Played:
         subject.reload()
         return subject.play(arguments(env, epsilons, gamma), times, len(epsilons))[-1]
@@ -100,8 +105,10 @@ def _watch(subject: Subject, arguments: Callable[..., dict[str, Any]], acts: Any
         return [*found, GLOSSARY.finding("one row shared by all states")]
     else:
         found += explain_outcomes(search, outcomes) or [_WRONG_Q]
-    seen: list[Finding] = acts(play, 1)
-    return found + (seen or ([] if found else acts(play, 10)))
+    found += acts(play, 1)
+    if not found and len(play(ring(_LETTERS, 1), [0.7] * _MANY, 1.0).episodes) != _MANY:
+        return [GLOSSARY.finding("n_episodes not followed")]
+    return found or acts(play, 10)
 
 
 _WRONG_Q = Finding(
