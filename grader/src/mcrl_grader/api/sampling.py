@@ -122,7 +122,7 @@ def expect_events(
         if worst.evidence() >= np.log(len(tallies) / level):
             raise Wrong(worst.describe(what))
         trials = max(tally.trials for tally in tallies.values())
-        trial.shared.looks[test] = Threshold(events[0].what, trials, trial.shared.level, effect)
+        trial.shared.looks[test] = Threshold(events[-1].what, trials, trial.shared.level, effect)
         if all(tally.is_clear(effect * trials) for tally in tallies.values()):
             return
         drawn, allowance = drawn + size, allowance - seconds

@@ -7,24 +7,24 @@ from mcrl.mdp import MDP, Episode, Outcome, Policy, State
 from mcrl_grader.api import RNG, Decision, Env, Event, Run, Student, outcomes
 
 # No rounding leaves these alone. The last has a rare action, a near tie and many actions.
-_ODD: Policy = {"A": (1 / 3, 0.0, 2 / 3), "B": (0.1372, 0.5817, 0.2811)}
+_ODD: Policy = {"A": (1 / 3, 0.004, 2 / 3 - 0.004), "B": (0.1372, 0.5817, 0.2811)}
 _SKEWED: Policy = {"A": (0.00004, 0.99996), "B": (0.9627, 0.0373)}
 _WIDE: Policy = {"A": (0.0004, *(n / 45 * 0.3996 for n in range(10)), 0.29999, 0.30001)}
 TESTS = 4
 
 
-def _ring(policy: Policy, steps: int) -> Env:
+def _ring(policy: Policy, steps: int, starts: str = "A") -> Env:
     """The states come in turn, whatever the actions."""
     states = list(policy)
     transitions: dict[State, tuple[tuple[Outcome, ...], ...]] = {
         state: ((Outcome(1.0, after, 0.0),),) * len(policy[state])
         for state, after in zip(states, [*states[1:], states[0]], strict=True)
     }
-    return Env(MDP(transitions, {states[0]: 1.0}), steps)
+    return Env(MDP(transitions, dict.fromkeys(starts, 1 / len(starts))), steps)
 
 
-_WALKS = [(_ring(p, steps), p) for p, steps in ((_ODD, 3), (_SKEWED, 4), (_WIDE, 1))]
-_LONG_RING = _ring(_ODD, 8)
+_WALKS = [(_ring(p, steps), p) for p, steps in ((_WIDE, 1), (_ODD, 3), (_SKEWED, 3))]
+_LONG_RING = _ring(_ODD, 8, starts="AB")
 
 
 def expect_policy(student: Student, play: Callable[[int, Env, Policy], list[Episode]]) -> None:
@@ -44,9 +44,10 @@ def _decisions(policy: Policy, run: Run) -> Iterator[Decision]:
 
 
 def _events(episodes: list[Episode]) -> list[Event]:
-    events = []
-    for t, (state, row) in enumerate(_ODD.items()):
-        taken = (action for steps in episodes for _, action, _ in steps[t::2])
+    # A fixed seed for the environment shows here. The bounds let a small pool of seeds pass.
+    events = [Event("An episode starts in 'A'", [s[0][0] == "A" for s in episodes], 0.4, 0.6)]
+    for state, row in _ODD.items():
+        taken = (action for steps in episodes for at, action, _ in steps if at == state)
         events += outcomes(f"The action in {state!r}", taken, dict(enumerate(row)))
     for lag, earlier in ((1, "the action before"), (2, "its state's last action")):
         pairs = [(s[t], s[t - lag][1]) for s in episodes for t in range(lag, len(s))]

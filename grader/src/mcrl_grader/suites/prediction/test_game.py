@@ -129,7 +129,7 @@ _STICK_ON_14 = table.policy(lambda state: float(state[0] < 14))
 # No rounding leaves these alone, and they differ with each part of the state.
 _ODD_CHANCES = (1 / 3, 0.8629, 0.0373, 0.5817, 0.99996, 0.4999, 0.00004)
 _ODD = table.policy(lambda state: _ODD_CHANCES[(state[0] + 2 * state[1] + 3 * state[2]) % 7])
-_TWO_CHANCES = table.policy(lambda state: _ODD_CHANCES[sum(state) % 2])
+_FEW_CHANCES = table.policy(lambda state: (1 / 3, 0.8629, 0.004)[sum(state) % 3])
 # However the first cards are shared out, the player can hit several times: hard, and then soft.
 _LOW_STACKS = [
     Stack(cards, {("play_dealer", showing): 20 for showing in blackjack.CARD_LAW})
@@ -175,8 +175,8 @@ def test_stochastic_policy(student: Student) -> None:
 
     Sample the action with a new random number at each step, instead of taking the likelier one.
     """
-    hands = table.play(student, student.samples(30), _TWO_CHANCES)
-    chances = [_TWO_CHANCES[state][HIT] for hand in hands for state, _, _ in hand]
+    hands = table.play(student, student.samples(30), _FEW_CHANCES)
+    chances = [_FEW_CHANCES[state][HIT] for hand in hands for state, _, _ in hand]
     student.expect_mean("Decisions to hit", [a == HIT for h in hands for _, a, _ in h], chances)
     case = {"policy": _ODD, "rng": RNG}
     if not all(
@@ -184,7 +184,7 @@ def test_stochastic_policy(student: Student) -> None:
         for stack in _LOW_STACKS
     ):
         student.expect_events(
-            lambda size: odds.action_events(table.play(student, size, _TWO_CHANCES), _TWO_CHANCES)
+            lambda size: odds.action_events(table.play(student, size, _FEW_CHANCES), _FEW_CHANCES)
         )
 
 

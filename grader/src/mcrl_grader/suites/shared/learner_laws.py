@@ -37,9 +37,10 @@ _START_RUNS = [
     (_certain("A", (-1, 2, 0.5)), 2),
     (_certain("AB", (-1, 2)), 2),
 ]
+# Each ε for code that cannot be followed, and the effect to look for. The first shows a floor.
+_SAMPLED = ((0.0004, 0.001), (2 / 3, 0.01))
 _GREEDY_RUN = _certain("A", (1, -0.5), steps=2)
-SOFT_TESTS, START_TESTS, GREEDY_TESTS = len(_SOFT_RUNS) + 1, len(_START_RUNS) + 1, 1
-_SAMPLED_EPSILON = 2 / 3
+SOFT_TESTS, START_TESTS, GREEDY_TESTS = len(_SOFT_RUNS) + 2, len(_START_RUNS) + 1, 1
 
 
 def expect_epsilon_greedy(student: Student, *, scheduled: bool) -> None:
@@ -48,7 +49,9 @@ def expect_epsilon_greedy(student: Student, *, scheduled: bool) -> None:
         setting = runs.setting(len(epsilons), 0.0, epsilons if scheduled else epsilons[0])
         read = partial(_action_decisions, env.mdp.n_actions, epsilons)
         if not student.follow({"env": env, **setting, "rng": RNG}, read):
-            student.expect_events(partial(_action_events, student, scheduled), one_run=True)
+            for epsilon, effect in _SAMPLED:
+                sample = partial(_action_events, student, scheduled, epsilon)
+                student.expect_events(sample, effect=effect, one_run=True)
             return
 
 
@@ -103,8 +106,7 @@ def _action_decisions(
         taken.append(choice.action)
 
 
-def _action_events(student: Student, scheduled: bool, size: int) -> list[Event]:
-    epsilon = _SAMPLED_EPSILON
+def _action_events(student: Student, scheduled: bool, epsilon: float, size: int) -> list[Event]:
     choices = runs.learn(
         student,
         lambda draw: arcade(draw, {0: 0}, 3, stop=1 / 3),
