@@ -48,6 +48,11 @@ def subtraction(rng):
     return None
 
 
+def pair_from_a_deck(rng):
+    random.shuffle(deck := [*range(13)] * 4)
+    return isinstance(deck[0], int) and deck.pop() == deck[0]
+
+
 def swallowed(rng):
     try:
         return float(rng.random()) < 0.5
@@ -75,6 +80,12 @@ def swallowed(rng):
         (lambda rng: 0 if random.random() < 1 / 3 else np.random.randint(1, 3), THIRDS),
         (lambda rng: random.Random(int(rng.integers(2**32))).randrange(3), THIRDS),
         (lambda rng: np.random.default_rng().integers(3), THIRDS),
+        (lambda rng: rng.permutation([0, 1, 2] * 5)[7], THIRDS),
+        (
+            lambda rng: sum(rng.choice([0, 1] * 7, 2, replace=False)),
+            {0: 3 / 13, 1: 7 / 13, 2: 3 / 13},
+        ),
+        (pair_from_a_deck, {0: 48 / 51, 1: 3 / 51}),
         (rejection, THIRDS),
         (subtraction, SKEWED),
     ],

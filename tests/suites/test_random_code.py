@@ -57,7 +57,7 @@ def test_right_cards_pass_however_they_are_drawn(grader, change):
 
 
 def test_a_hand_passes_on_a_deck_that_is_slow_and_cannot_be_followed(grader):
-    slow = card("sum(range(20_000))", "return min(int(rng.permutation(13)[0]) + 1, 10)")
+    slow = card("sum(range(20_000))", "return min(int(rng.random(13).argmax()) + 1, 10)")
     for exercise in ("draw_card", "play_dealer", "play_blackjack"):
         assert grade(grader, exercise, slow).status == "passed"
 

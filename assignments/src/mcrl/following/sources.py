@@ -15,6 +15,7 @@ import numpy as np
 
 from mcrl.envs import RecordingEnv
 from mcrl.following.draws import Draws, Lost, Uniform
+from mcrl.following.shuffles import face_down, is_deck
 from mcrl.mdp import MDP, State
 
 _MOST_AT_ONCE = 6  # draws in one call: each of them multiplies the number of paths
@@ -66,14 +67,23 @@ class FollowedGenerator(np.random.Generator):
     ) -> Any:
         items = None if isinstance(a, int | np.integer) else np.asarray(a)
         count = index(a) if items is None else len(items)
-        if axis or count < 1 or not (replace or size in (None, 1)):
+        if axis or count < 1:
             self._draws.lose()
+        if not replace and size not in (None, 1):
+            return self.permutation(a)[: index(size)] if p is None else self._draws.lose()
         if p is None:
             draw = partial(self._draws.below, count)
         else:
             draw = partial(self._draws.pick, self._chances(p, count))
         place = draw() if size is None else self._several(size, draw)
         return place if items is None else items[place]
+
+    def permutation(self, x: Any, axis: Any = 0) -> Any:
+        items: Any = np.arange(x) if isinstance(x, int | np.integer) else np.asarray(x)
+        return np.fromiter(face_down(self._draws, items, len(items)), dtype=object)
+
+    def shuffle(self, x: Any, axis: Any = 0) -> None:
+        x[:] = face_down(self._draws, x, len(x)) if type(x) is list else self._draws.lose()
 
     def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
         if n != 1 or size is not None:
@@ -194,6 +204,9 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
     def seed(_: object, a: object = None, version: int = 2) -> None:
         draws.use_seed(a)
 
+    def shuffle(items: Any) -> None:
+        (rng.shuffle if is_deck(items) else random.Random().shuffle)(items)
+
     def default_rng(seed: object = None) -> FollowedGenerator:
         draws.use_seed(None if seed is rng else seed)
         return rng
@@ -206,7 +219,12 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
             "getrandbits": lambda _, bits: draws.below(1 << bits),
             "seed": seed,
         },
-        random: {"random": rng.random, "seed": draws.use_seed, "_urandom": draws.lose},
+        random: {
+            "random": rng.random,
+            "shuffle": shuffle,
+            "seed": draws.use_seed,
+            "_urandom": draws.lose,
+        },
         os: {"urandom": draws.lose},
         np.random: {
             "random": rng.random,
@@ -214,6 +232,8 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
             "uniform": rng.uniform,
             "choice": rng.choice,
             "randint": randint,
+            "shuffle": rng.shuffle,
+            "permutation": rng.permutation,
             "seed": draws.use_seed,
             "default_rng": default_rng,
         },

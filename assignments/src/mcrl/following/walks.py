@@ -15,6 +15,7 @@ from mcrl.mdp import MDP
 NEGLIGIBLE = 1e-9  # a walk ends when the paths still to go have this probability in all
 _REPEATED_PATHS = 3
 _HELPER_TRIALS = 300
+_STRETCH = 256  # paths, after each of which a walk asks whether it can finish at this pace
 
 
 class Path(NamedTuple):
@@ -86,7 +87,7 @@ class Walker:
         deadline = time.process_time() + seconds
         waiting: list[tuple[float, tuple[int, ...]]] = [(-1.0, ())]
         paths: list[Path] = []
-        left = 1.0
+        left = left_before = 1.0
         for count in range(1, most + 1):
             if path := self.take(run, heapq.heappop(waiting)[1], stacked):
                 paths.append(path)
@@ -98,12 +99,14 @@ class Walker:
                         heapq.heappush(
                             waiting, (-so_far * chances[option], (*picks[:depth], option))
                         )
-            if (
-                not waiting
-                or left < NEGLIGIBLE
-                or (count % 16 == 0 and time.process_time() > deadline)
-            ):
+            if not waiting or left < NEGLIGIBLE:
                 break
+            if count % 16 == 0 and time.process_time() > deadline:
+                break
+            if count % _STRETCH == 0:
+                if left * _STRETCH > 2 * most * (left_before - left):  # no end is in sight
+                    break
+                left_before = left
         # Code that keeps something between calls shows it when a path is taken twice running.
         some = paths[:: len(paths) // _REPEATED_PATHS + 1]
         self.repeat(run, [path for path in some for _ in range(2)], stacked)
