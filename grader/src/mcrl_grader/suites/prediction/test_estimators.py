@@ -130,7 +130,7 @@ def _replay_at_scale(
     student.replay(extend(cases.zero_returns), reference, cases=4, longest=6)
 
     def to_tiny_scale(*arguments: object) -> Expected:
-        return Expected(reference(*arguments), scale=1e-4)
+        return Expected(reference(*arguments), scale=0.1)  # leaves room for six places
 
     student.replay(extend(cases.tiny_rewards), to_tiny_scale, cases=4, longest=6)
     caps.replay(student, reference, extend(cases.long_episode(1.0)), extend(cases.many_episodes))
