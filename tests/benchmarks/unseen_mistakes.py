@@ -16,13 +16,14 @@ from mcrl_grader.engine.grader import Grader
 SETS = sorted(Path(__file__).with_name("unseen").glob("wrong_functions*.toml"))
 
 
-def results(cases):
+def results(cases, alone=False):
     for name in BUILT_IN:
         with Grader(Course(), name, seed=1) as grader:
             solution = source.read(grader.assignment).text
             for case in (case for case in cases if case["assignment"] == name):
                 bug = catalogue.Bug(case["exercise"], "", "", code=case["code"])
-                record = grader.grade("s001", f"{name}.py", catalogue.apply(bug, solution).encode())
+                text, only = catalogue.apply(bug, solution), [bug.exercise] if alone else None
+                record = grader.grade("s001", f"{name}.py", text.encode(), only=only)
                 yield case, record.exercises[case["exercise"]]
 
 
