@@ -1,12 +1,14 @@
 """Students' habits, and marks for nothing, from the file to the record."""
 
 import json
+import subprocess
 from dataclasses import replace
 from functools import cache
 
 import nbformat
 import pytest
 
+import toy
 from mcrl_grader.course import source
 from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import Limits, Settings
@@ -143,6 +145,17 @@ def test_doubt_goes_to_a_person_with_the_text(grade, name, code):
     assert "never ends" not in result.message
 
 
+def test_a_very_long_answer_still_reaches_a_marker(grade):
+    result = grade("prediction", "what_v_evaluates *= 100", "what_v_evaluates")
+    assert result.status == "needs_review"
+    assert result.answer.endswith("The rest is in the submitted file.]")
+
+
+def test_a_body_that_is_commented_out_is_held(grade):
+    base = "def hand_value(cards):\n    # return sum(cards), False\n    raise NotImplementedError"
+    assert grade("prediction", "", "hand_value", base=base).answer == "return sum(cards), False"
+
+
 def test_an_ordinary_syntax_error_is_not_held(grade):
     assert grade("prediction", "def hand_value(cards)\n return 1", "hand_value").status == "error"
 
@@ -187,3 +200,11 @@ def test_handing_on_to_a_stand_in_earns_nothing(grade, returned):
     result = grade("control", code, "mc_epsilon_soft", base="")
     assert result.score == 0
     assert "only hands on" in result.notes[-1]
+
+
+def test_the_suite_under_pytest_reads_a_file_the_plain_way_too(tmp_path):
+    file = tmp_path / "toy.py"
+    file.write_text("N = 0\ndef total(numbers): return sum(numbers) + N\nN = 1000")
+    command = [toy.MCRL_GRADER, "test", file, "--assignment", "toy", "--course", toy.COURSE.folder]
+    done = subprocess.run([*command, "--exercise", "total"], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout

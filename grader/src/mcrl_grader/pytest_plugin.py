@@ -1,8 +1,9 @@
 """Runs a hidden suite under pytest: `--submission=FILE` and the `student` fixture."""
 
 import secrets
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from mcrl_grader.engine.grader import Grader
 
 COURSE: "pytest.StashKey[Course]" = pytest.StashKey()
+_RETRY: pytest.StashKey[Callable[[], bool]] = pytest.StashKey()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -62,7 +64,7 @@ def student(
         _mcrl_graders[folder] = _grader(request.config, folder)
     grader, path = _mcrl_graders[folder], option.submission.resolve()
     try:
-        cells = read_cells(path.name, path.read_bytes())
+        cells = read_cells(path.name, path.read_bytes(), with_text=True)
     except Unreadable as error:
         pytest.exit(f"{path.name} is unreadable: {error}", pytest.ExitCode.TESTS_FAILED)
 
@@ -70,10 +72,18 @@ def student(
     checks = {each.check.name: each.check for each in collected_checks(grader.assignment)}
     name = name_in_file(request.node)
     check = checks.get(name) or checks[f"{request.path.name}::{name}"]
+    who = option.submission_student or path.parent.name
+    request.node.stash[_RETRY] = lambda: check.exercise in _passed_when_graded(grader, who, path)
     with closing(grader.session(cells)) as session:
         session.select(check.exercise)
-        who = option.submission_student or path.parent.name
         yield grader.student(who, session, check, ExerciseResult("passed", 0, 0, ""))
+
+
+@cache
+def _passed_when_graded(grader: "Grader", student: str, file: Path) -> set[str]:
+    """With the plain readings and the allowance for rounding, but with no right helper."""
+    results = grader.grade(student, file.name, file.read_bytes()).exercises
+    return {name for name, each in results.items() if each.status == "passed" and not each.helpers}
 
 
 def _grader(config: pytest.Config, folder: Path) -> "Grader":
@@ -113,4 +123,6 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, o
         parts = [str(wrong), wrong.example, claim.advice]
     except Stopped as stop:
         parts = [str(stop)]
+    if pyfuncitem.stash[_RETRY]():
+        return True
     pytest.fail("\n".join(filter(None, [claim.label, *parts])), pytrace=False)

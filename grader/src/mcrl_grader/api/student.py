@@ -248,11 +248,9 @@ class Student:
             raise Wrong("Write this answer as text, between triple quotes.")
         if not answer.strip():
             raise Stopped("not_attempted", "Not attempted.")
-        if len(answer) > MAX_WRITTEN_ANSWER:
-            raise Wrong(
-                f"The answer is longer than the limit of {MAX_WRITTEN_ANSWER:,} characters."
-            )
-        raise NeedsReview("A person will mark this answer.", answer=answer.strip(), rubric=rubric)
+        if len(answer := answer.strip()) > MAX_WRITTEN_ANSWER:
+            answer = f"{answer[:MAX_WRITTEN_ANSWER]}\n[The rest is in the submitted file.]"
+        raise NeedsReview("A person will mark this answer.", answer=answer, rubric=rubric)
 
     def note(self, text: str) -> None:
         """Feedback that carries no marks."""
