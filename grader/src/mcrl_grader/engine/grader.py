@@ -139,7 +139,8 @@ class Grader:
     @cached_property
     def off_limits(self) -> dict[str, Sequence[str]]:
         """By exercise, the names in the kit that would do its work."""
-        return {name: each.off_limits for name, each in load_pack(self.assignment.public).items()}
+        public = load_pack(self.assignment.public) if self.assignment.public.is_file() else {}
+        return {name: exercise.off_limits for name, exercise in public.items()}
 
     def _test_confinement(self) -> None:
         secrets = [*self.assignment.suite_files, self.assignment.source, REFERENCE / "exact.py"]
