@@ -4,6 +4,7 @@ A report can only clear work by giving the right results for every path, and wor
 once the paths that show its fault have given the same results again.
 """
 
+import hashlib
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
@@ -27,6 +28,7 @@ Read = Callable[[Run], Iterable[Decision]]
 
 _LEAST_REPEATS, _MOST_REPEATS = 40, 1000
 _PATHS_ONCE_FAILED = 300
+_MOST_REMEMBERED = 2000
 _WALK_SHARE = 0.3  # of an exercise's CPU limit, after which a walk gives what it has
 
 
@@ -61,6 +63,10 @@ def follow(
     chances = [path.chance for path in paths]
     if not paths or sum(chances) > 1 + TOLERANCE:
         return False
+    # Most of a class draws in one of a few ways, and the same paths get the same verdict.
+    key = test, packed, trial.variant, hashlib.sha256(msgspec.msgpack.encode(paths)).digest()
+    if key in trial.shared.cleared:
+        return True
     env = next((value for value in case.values() if isinstance(value, Env)), None)
     try:
         runs, decisions = _read(paths, read, returns, env)
@@ -73,6 +79,8 @@ def follow(
         return False
     what = next((made[-1].what for made in decisions if made), "")
     trial.shared.looks[test] = Threshold(what, len(paths), trial.shared.level, 1e-6)
+    if is_complete(chances) and len(trial.shared.cleared) < _MOST_REMEMBERED:
+        trial.shared.cleared.add(key)
     return is_complete(chances)
 
 

@@ -17,11 +17,12 @@ T = TypeVar("T")
 
 @dataclass
 class Shared:
-    """The same for every submission, and never changed by what one does."""
+    """The same for every submission. What one adds only saves the others time."""
 
     secret: int
     level: float  # of each statistical test
     prepared: dict[Hashable, Any] = field(default_factory=dict)
+    cleared: set[Hashable] = field(default_factory=set)  # walks that were found right
     looks: dict[tuple[str, int], Look | Threshold] = field(default_factory=dict)
 
     def seed(self, *labels: object) -> int:

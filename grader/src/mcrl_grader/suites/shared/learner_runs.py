@@ -75,13 +75,12 @@ def sample_means(student: Student, epsilon: Exploring) -> None:
 def many_visits(student: Student, epsilon: Exploring) -> None:
     """One pair gets most of the returns, which shows a cap, a window or a least step size."""
 
-    def play(student: Student, count: int) -> None:
+    def play(student: Student, visits: int) -> None:
+        count = 2 * visits if epsilon is None else visits  # exploring starts share them out
         _expect_q(learn(student, lambda draw: arcade(draw, {"A": None}, 2), count, 1.0, epsilon))
 
     play(student, UNNAMED_CAP)
-    student.past_caps(
-        lambda student, size: play(student, size if epsilon is not None else 2 * size)
-    )
+    student.past_caps(play)
 
 
 def discounting(student: Student, epsilon: Exploring) -> None:
