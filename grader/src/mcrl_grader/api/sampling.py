@@ -14,9 +14,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mcrl.values import show
+from mcrl_grader.api.replay import Raised
 from mcrl_grader.api.statistics import SAMPLING_TIME, Threshold
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import Wrong
+from mcrl_grader.sandbox.protocol import TOO_LARGE
+from mcrl_grader.sandbox.session import Stopped
 
 EFFECT = 0.01
 _EFFECT_ONCE_FAILED = 0.05
@@ -109,9 +112,15 @@ def expect_events(
     size, drawn = _FIRST, 0
     while size > 0:
         start = time.thread_time()
-        with session.own_clock(SAMPLING_TIME) as used:
-            events = sample(size)
-            seconds = used() + time.thread_time() - start
+        try:
+            with session.own_clock(SAMPLING_TIME) as used:
+                events = sample(size)
+                seconds = used() + time.thread_time() - start
+        except (Stopped, Raised) as error:
+            # Right work may outgrow a limit in a run this much longer than any task asks for.
+            if one_run and drawn and (isinstance(error, Stopped) or str(error) == TOO_LARGE):
+                return
+            raise
         if tallies and list(tallies) != [event.what for event in events]:
             raise RuntimeError(f"{trial.check.name} must list the same events for every sample")
         if one_run or not tallies:

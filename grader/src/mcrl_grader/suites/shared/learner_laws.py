@@ -110,7 +110,7 @@ def _action_events(student: Student, scheduled: bool, epsilon: float, size: int)
     choices = runs.learn(
         student,
         lambda draw: arcade(draw, {0: 0}, 3, stop=1 / 3),
-        size // 3,
+        size * 2 // 5,  # at most as many steps as one reply can hold
         0.0,
         (lambda count: [epsilon] * count) if scheduled else epsilon,
     ).learner.choices
