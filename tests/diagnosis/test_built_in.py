@@ -180,6 +180,28 @@ def test_a_name_that_fits_only_the_public_probes_is_not_given(result_of):
     assert at_home("first_visit_prediction", every_visit_if_short) == ""
 
 
+@pytest.mark.parametrize(
+    "value", ["10**400", "[[]]", "{0: 'x'}", "dict.fromkeys(range(9999), 0.0)"]
+)
+@pytest.mark.parametrize(
+    ("exercise", "result"), [("generate_episode", "episode"), ("mc_epsilon_soft", "q")]
+)
+def test_an_odd_result_is_still_graded(result_of, exercise, result, value):
+    assert result_of(exercise, (f"return {result}", f"return {value}")).score == 0
+
+
+@pytest.mark.parametrize(
+    ("exercise", "edit"),
+    [
+        ("covers", ("behavior[state][action]", "behavior[state][0]")),
+        ("stick_threshold", ("hit > stick", "True")),
+        ("play_blackjack", ("dealer > 21 or total > dealer", "True")),
+    ],
+)
+def test_results_that_say_little_are_not_explained_by_chance(result_of, exercise, edit):
+    assert result_of(exercise, edit).misconception == ""
+
+
 def test_one_slip_earns_no_less_than_two(result_of):
     starts_at_one = ("[0.0] * len(row)", "[1.0] * len(row)")
     late = ("weight / total[action]", "weight / (total[action] - weight or weight)")

@@ -27,6 +27,7 @@ from mcrl_grader.sandbox.session import Session, Stopped
 ONE_SLIP_SHARE = 0.25
 _ONE_SLIP_NOTE = "Your function is right but for one slip, so it earns a quarter of the points."
 _FIRST_CALLS = 4
+_MALFORMED = (TypeError, ValueError, LookupError, ArithmeticError, AttributeError, RecursionError)
 
 
 class Diagnoser:
@@ -40,9 +41,10 @@ class Diagnoser:
 
     def diagnose(self, exercise: str, session: Session, result: ExerciseResult) -> None:
         """Add to the selected exercise's `result` what is wrong with it, if that can be told."""
+        find = self._finder(exercise)
         try:
-            findings = list(dict.fromkeys(self._findings(exercise, Subject(session))))
-        except (Stopped, Wrong):  # the function could not be followed
+            findings = list(dict.fromkeys(find(Subject(session))))
+        except (Stopped, Wrong, *_MALFORMED):  # the function, or its results, cannot be followed
             return
         result.misconception, result.diagnosis = joined(findings)
         least = round(ONE_SLIP_SHARE * result.max_score, 6)
@@ -86,12 +88,11 @@ class Diagnoser:
     def _public_data(self) -> dict[str, ExerciseData]:
         return public_data(self._assignment)
 
-    def _findings(self, exercise: str, subject: Subject) -> list[Finding]:
+    def _finder(self, exercise: str) -> Callable[[Subject], list[Finding]]:
         if exercise in self._watches:
-            return self._watches[exercise](subject)
-        if self.has_examples(exercise):
-            return self._from_examples(exercise, subject)
-        return self._from_probes(exercise, subject)
+            return self._watches[exercise]
+        find = self._from_examples if self.has_examples(exercise) else self._from_probes
+        return partial(find, exercise)
 
     def _from_probes(self, exercise: str, subject: Subject) -> list[Finding]:
         found = diagnose(self._public_data[exercise], subject.observe(self._assignment.public))

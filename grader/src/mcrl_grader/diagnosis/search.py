@@ -15,8 +15,9 @@ from mcrl_grader.diagnosis.glossary import Glossary, Made, Model
 from mcrl_grader.diagnosis.outcomes import Example, Raised, agree, numbers_in, outcome_of
 
 MOST_MISTAKES = 3
+_VARIED = 4  # distinct results; with fewer, some pair of mistakes may well fit by chance
 _SMALL = 2_000  # bytes of an example on which pairs are tried
-# The work allowed, in bytes of examples. It is not a time, so that load changes no diagnosis.
+# The work allowed, in bytes of examples and results. It is no time, so load changes no diagnosis.
 _BUDGET = 1_500_000
 _HALVINGS = 34
 _ROUND_NUMBERS = (15, 16, 25, 30, 32, 40, 60, 64, 75, 80, 128, 150, 250, 256, 300, 400, 512)
@@ -55,6 +56,7 @@ class Search:
         self._asked = lru_cache(maxsize=5_000)(self._ask)
         self._ranks = {name: rank for rank, name in enumerate(glossary)}  # the first is preferred
         self._spent = 0
+        self._costs: dict[int, int] = {}
 
     def right(self, index: int) -> Any:
         return self._predicted((), index)
@@ -86,6 +88,10 @@ class Search:
             if not (but_for_exceptions and isinstance(outcome, Raised))
         }
         self._spent = 0
+        texts = {index: repr(result) for index, result in results.items()}
+        self._costs = {i: self.examples[i].size + len(text) // 8 for i, text in texts.items()}
+        if len(set(texts.values())) < _VARIED:
+            most = min(most, 1)
         with suppress(_OutOfBudget):
             for count in range(most + 1):
                 for fitting in (False, True):
@@ -105,7 +111,7 @@ class Search:
         return sorted(asking.asked.keys() - dict(made), key=self._ranks.__getitem__)
 
     def _predict(self, made: Hypothesis, index: int) -> Any:
-        self._spent += self.examples[index].size
+        self._spent += self._costs[index]
         if self._spent > _BUDGET:
             raise _OutOfBudget
         return self._predicted(made, index)

@@ -50,6 +50,8 @@ def form_of(value: Any) -> str:
         entry = next(iter(value.values()), 0)
         return "a dict of rows" if isinstance(entry, list | tuple | dict) else "a dict of numbers"
     if isinstance(value, list | tuple):
+        if not value:
+            return "an empty sequence"
         entry = next(iter(value), 0)
         if isinstance(entry, list | tuple | dict):
             return "a sequence of " + ("dicts" if isinstance(entry, dict) else "sequences")

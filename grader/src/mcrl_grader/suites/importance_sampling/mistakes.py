@@ -39,6 +39,8 @@ def _covers_row(made: Made, target: Sequence[float], behavior: Sequence[float]) 
         pairs = pairs[:1]
     elif "only two actions compared" in made:
         pairs = pairs[:2]
+    elif "last action never compared" in made:
+        pairs = pairs[:-1]
     elif form := made.get("greedy action only"):
         pairs = [pair for pair in pairs if pair[0] == max(target)][: 1 if form == 1 else None]
     if "every action demanded" in made:
@@ -234,9 +236,12 @@ def _spread(made: Made, values: Sequence[float]) -> float:
 
 
 _RARE = [{"A": (1 - small, small)} for small in DECADES]
+_EVEN = dict.fromkeys("ABC", (0.25,) * 4)
+_GAPS = [tuple((action != gap) / 3 for action in range(4)) for gap in range(4)]
 CASES = {
     "covers": [{"target": rare, "behavior": {"A": (1.0, 0.0)}} for rare in _RARE]
-    + [{"target": {"A": (0.5, 0.5)}, "behavior": rare} for rare in _RARE],
+    + [{"target": {"A": (0.5, 0.5)}, "behavior": rare} for rare in _RARE]
+    + [{"target": _EVEN, "behavior": _EVEN | {state: row}} for state in "ABC" for row in _GAPS],
     "effective_sample_size": [{"weights": [2 * small, small, 0.0]} for small in DECADES],
     "weighted_is": at_every_scale(),
     "incremental_weighted_is": at_every_scale(),

@@ -46,7 +46,7 @@ def _deck_mistakes(cards: list[float]) -> list[Finding]:
     counts = Counter(cards)
     if len(counts) == 1:
         return [_NAMED("generator seeded again and again")]
-    if len({cards[start : start + 52].count(10) for start in range(0, 2080, 52)}) == 1:
+    if {cards[start : start + 52].count(10) for start in range(0, 2080, 52)} == {16}:
         return [_NAMED("finite deck")]
     names = []
     if {11, 12} <= counts.keys():
@@ -91,8 +91,11 @@ def _stacked_mistakes(subject: Subject, search: Search) -> list[Finding]:
             except (ValueError, TypeError, RecursionError):
                 return []
             outcomes = [Raised(str(r.get("raised"))) if isinstance(r, dict) else r for r in results]
-            if len(outcomes) == len(search.examples):
-                return explain_outcomes(search, outcomes)
+            if len(outcomes) != len(search.examples):
+                return []
+            if any(isinstance(each, Raised) for each in outcomes):  # perhaps the deck ran out
+                return GLOSSARY.findings(search.explain(outcomes) or {})
+            return explain_outcomes(search, outcomes)
     return []
 
 

@@ -91,7 +91,7 @@ def dealer(made: Made, cards: list[int], draw: Callable[[], int], aces: Made, be
     most, before = made.get("dealer's cards capped", 99), 0
     while True:
         total, is_soft = _valued(aces, cards) if cards else (0, False)
-        if "total before the last card" in made and total >= stand:
+        if total >= stand and not beat and "total before the last card" in made:
             return before
         if len(cards) >= most:
             return max(17, total) if "raised to 17" in made else total
