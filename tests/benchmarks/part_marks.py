@@ -11,15 +11,17 @@ from itertools import combinations
 from mcrl.submission import Cell, Program
 from mcrl_grader.course import catalogue, source
 from mcrl_grader.course.layout import BUILT_IN, Course
+from mcrl_grader.diagnosis.diagnoser import ONE_SLIP_SHARE
 from mcrl_grader.engine.grader import Grader
 from mcrl_grader.errors import UserError
 
 
-def result_of(grader, authored, exercise, *bugs):
+def result_of(grader, authored, exercise, *bugs, explain=True):
     edits = tuple(edit for bug in bugs for edit in bug.edits)
     text = catalogue.apply(catalogue.Bug(exercise, "", "", edits), authored.text)
     used = Program([Cell("", text)], list(authored.exercises)).uses(exercise)
-    return grader.grade("s", "work.py", text.encode(), only={exercise, *used}).exercises[exercise]
+    only = {exercise, *used} if explain else {exercise}
+    return grader.grade("s", "w.py", text.encode(), only=only, explain=explain).exercises[exercise]
 
 
 def count_pairs(grader, tally):
@@ -29,11 +31,14 @@ def count_pairs(grader, tally):
         alone = {bug: result_of(grader, authored, exercise, bug).score for bug in bugs}
         for one, other in combinations(bugs, 2):
             try:
-                both = result_of(grader, authored, exercise, one, other)
+                both = result_of(grader, authored, exercise, one, other, explain=False)
             except UserError:  # their edits clash
                 continue
             tally["pairs"] += 1
-            if both.score > min(alone[one], alone[other]):
+            lower = min(alone[one], alone[other])
+            if max(both.score, ONE_SLIP_SHARE * both.max_score) > lower:
+                both = result_of(grader, authored, exercise, one, other)
+            if both.score > lower:
                 is_two = " + " in both.misconception
                 tally["inversions" if is_two else "hidden or cancelled"] += 1
                 print(

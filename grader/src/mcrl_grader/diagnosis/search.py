@@ -149,6 +149,8 @@ class Search:
     ) -> Iterator[Hypothesis]:
         names = [name for name in self._asked(made, index) if room or not self.glossary[name].text]
         singles = [(name, value) for name in names for value in self.glossary[name].settings]
+        if fitting and room == 1 and not made:  # the usual constants have all been tried
+            singles = [single for single in singles if not self._count((single,))]
         yield from ((single,) for single in singles)
         if fitting:
             for name in names:

@@ -194,6 +194,8 @@ def play_blackjack(made: Made, stick_on: int, deck: Sequence[int]) -> Any:
 def _showdown(
     made: Made, total: int, held: list[int], draw: Callable[[], int], is_natural: bool, cards: int
 ) -> float:
+    if form := made.get("every showdown ends alike"):
+        return float(form - 2)
     if cards >= 5 and "five cards always win" in made:
         return 1
     if is_natural and "naturals always win" in made:
