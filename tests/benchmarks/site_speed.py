@@ -74,6 +74,7 @@ class Visitor:
         self.fetch("Overview", f"class/{NAME}")
         self.fetch("Answers", QUESTION)
         self.fetch("Answers, searched", f"{QUESTION}?q=regret")
+        self.fetch("Answers, two words", f"{QUESTION}?q=regret+gap&only=waiting")
         self.fetch("Rubric", f"{QUESTION}/rubric")
         students = f"class/{NAME}/students"
         page = self.fetch("Students", students)

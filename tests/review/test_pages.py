@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from browser import browser, page  # noqa: F401
 from mcrl_grader.course.layout import Course
 from mcrl_grader.records import Origin
-from mcrl_grader.review.search import Entry, search
+from mcrl_grader.review.search import Directory
 from sample_results import failed, graded, passed, publish, ungraded, written
 
 # ruff: noqa: F811
@@ -73,15 +73,16 @@ def lookalikes(tmp_path_factory):
 
 
 def test_the_report_and_the_site_search_alike(page, lookalikes):
-    lines = lookalikes.assignments["control"].lines
-    entries = {student: Entry.of(line) for student, line in lines.items()}
+    directory = Directory()
+    for line in lookalikes.assignments["control"].lines.values():
+        directory.add(line)
     page.goto((lookalikes.out / "report.html").as_uri())
     wanted = {"dealer hits 17": "b", "dealer hits": "ab", "late": "c", "soren": "a", "SØR": "a"}
     wanted |= {"slater, soren": "a", "lucja strauss": "c", "zoe olatella": "b", "hits 17 a": ""}
     for query, students in wanted.items():
         page.get_by_role("searchbox").fill(query)
         assert "".join(page.locator(".students tbody a").all_inner_texts()) == students, query
-        assert "".join(search(query, entries)) == students, query
+        assert "".join(directory.search(query)) == students, query
 
 
 def test_a_count_leads_to_its_students_and_back_keeps_them(page, out):

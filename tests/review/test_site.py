@@ -56,7 +56,8 @@ def test_identical_answers_are_marked_once_and_an_item_changes_everyone(site):
 
     feedback = site.follow(site.student("bob"), "Feedback page").text
     assert "Nearly." in feedback and "sum(numbers) + 1" in feedback and "safe?" in feedback
-    assert not re.search(r"SECRET|Reworded|PRIVATE|\bann\b", feedback)
+    assert "associative" in page.text  # the solution
+    assert not re.search(r"SECRET|Reworded|PRIVATE|associative|\bann\b", feedback)
 
 
 def test_one_of_the_identical_answers_can_be_set_apart(site):
@@ -106,6 +107,32 @@ def test_changed_work_is_settled_from_its_queue(site, course):
     page = site.submit(page, action="keep", exercise="why")
     site.submit(page, action="discard", exercise="why")
     assert site.scores() == {"ann": 9, "bob": 3, "cat": WAITS}
+
+
+def test_marks_are_scaled_before_their_items_can_change(site, course):
+    site.submit(site.answer("cat"), item=1)
+    course.set("[assignments.sums.points]\nwhy = 6")
+    course.grade(FILES)
+    fields = {f"{part}-{item}": "2" for part in ("text", "points") for item in (1, 2, 3)}
+    assert site.submit(site.get(f"{QUESTION}/rubric"), **fields).status_code == 400
+    site.submit(site.student("cat"), action="scale", exercise="why")
+    site.submit(site.get(f"{QUESTION}/rubric"), **fields)
+    site.submit(site.answer("ann"), item=1)
+    assert site.scores() == {"ann": 10, "bob": 4, "cat": 10}
+
+
+def test_lists_follow_each_change(site, course):
+    def listed(query):
+        return re.findall(r"/student/[^>]*>(\w+)<", site.get(f"class/sums/students?{query}").text)
+
+    assert "None found" in site.get(f"{QUESTION}?q=fine").text
+    site.submit(site.answer("cat"), give="full", comment="Fine.")
+    assert "of 1</span>" in site.get(f"{QUESTION}?q=fine+just").text
+    assert listed("sort=-score") == ["cat", "ann", "bob"]
+    assert listed("q=awaiting+review&sort=score") == ["bob", "ann"]
+    (course.out / "ann/sums.json").unlink()
+    course.report()
+    assert listed("sort=state") == ["cat", "bob"]
 
 
 def test_other_holds_are_settled_in_place(tmp_path):

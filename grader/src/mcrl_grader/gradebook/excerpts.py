@@ -6,7 +6,10 @@ from collections.abc import Collection, Iterator
 
 from mcrl.submission import read_cells
 
-_START = re.compile(r"(?:async +)?(?:def|class) +(\w+)|(\w+) *(?::[^=]{1,200})?=(?!=)|[\w@]|# ?%%")
+_START = r"(?:async +)?(?:def|class) +(\w+)|(\w+) *(?::[^=\n]{1,200})?=(?!=)|[\w@]|# ?%%"
+_START_OR_LONG_STRING = re.compile(
+    rf"\n(?={_START})|\"\"\".*?(?:\"\"\"|\Z)|'''.*?(?:'''|\Z)", re.DOTALL
+)
 _TRIPLE_QUOTE = re.compile("\"\"\"|'''")
 _NAME = re.compile(r"[^\W\d]\w*")
 _DOCSTRING = re.compile(r'""".*?"""', re.DOTALL)
@@ -35,12 +38,9 @@ class Excerpts:
 
 def _split(source: str) -> Iterator[tuple[str, str]]:
     """Top-level statements, each with the name that it defines, if any."""
-    name, lines, open_quote = "", list[str](), ""
-    for line in source.splitlines():
-        if not open_quote and (start := _START.match(line)):
-            yield name, "\n".join(lines).rstrip()
-            name, lines = start[1] or start[2] or "", []
-        lines.append(line)
-        for quote in _TRIPLE_QUOTE.findall(line):
-            open_quote = "" if quote == open_quote else open_quote or quote
-    yield name, "\n".join(lines).rstrip()
+    name, start, source = "", 0, f"\n{source}"
+    for found in _START_OR_LONG_STRING.finditer(source):
+        if found[0] == "\n":
+            yield name, source[start + 1 : found.start()].rstrip()
+            name, start = found[1] or found[2] or "", found.start()
+    yield name, source[start + 1 :].rstrip()

@@ -52,7 +52,8 @@ def describe(book: Ledger, decision: Decision) -> str:
             rubric = book.rubric(decision.assignment, decision.exercise)
             items = [item for item in rubric if item.id in decision.items]
             value = number_text(decision.value + sum(item.points for item in items))
-            return f"marked {subject} {value}{out_of}" + "".join(f"; {i.text}" for i in items)
+            ticked = "".join(f"; {item.text.removesuffix('.')}" for item in items)
+            return f"marked {subject} {value}{out_of}{ticked}"
         case Kind.OVERRIDE:
             return f"set {subject} to {value}{out_of}{reason}"
         case Kind.COMMENT:

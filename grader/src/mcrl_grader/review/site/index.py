@@ -1,7 +1,9 @@
 """The class, held in memory and kept in step, so that no page passes over every grade."""
 
 import secrets
+from bisect import bisect_left, insort
 from collections import defaultdict
+from collections.abc import Callable
 from hashlib import blake2s
 from typing import NamedTuple
 
@@ -10,10 +12,17 @@ from msgspec.structs import replace
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.decisions import Decision
 from mcrl_grader.gradebook.grades import Grade
-from mcrl_grader.review import search
-from mcrl_grader.review.summary import AssignmentSummary, Members
+from mcrl_grader.review.search import Directory
+from mcrl_grader.review.summary import AssignmentSummary, Line, Members
+from mcrl_grader.text import words
 
 ALL, WAITING, CHANGED, MARKED = "all", "waiting", "changed", "marked"
+_ORDERS: dict[str, Callable[[Line], str | float]] = {
+    "student": lambda line: line.student,
+    "name": lambda line: line.name.casefold(),
+    "score": lambda line: -1 if line.score is None else line.score,
+    "state": lambda line: line.hold,
+}
 
 # Whichever process changes a grade, the triggers give it the highest id in this table.
 _CHANGES = """
@@ -33,13 +42,16 @@ class Answer(NamedTuple):
 
     student: str
     text: str
-    searchable: str
     likeness: str  # the filter that gives those which are marked along with it
     mark: Decision | None
     score: float
     max_score: float
     comment: str
     filters: tuple[str, ...]
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple({*words(f"{self.text} {self.comment} {self.mark.text if self.mark else ''}")})
 
 
 class Question:
@@ -50,6 +62,34 @@ class Question:
         self.members = Members()  # by filter
         self.markers: set[str] = set()
         self.rubric = ""  # none for a formula that was left undecided
+        self._by_word: Members | None = None  # until the first search
+
+    def add(self, alias: str, answer: Answer) -> None:
+        self.answers[alias] = answer
+        self.members.enter(alias, answer.filters)
+        self.markers.update([answer.mark.marker] if answer.mark else [])
+        if self._by_word is not None:
+            self._by_word.enter(alias, answer.words)
+
+    def remove(self, alias: str) -> None:
+        if answer := self.answers.pop(alias, None):
+            self.members.leave(alias, answer.filters)
+            if self._by_word is not None:
+                self._by_word.leave(alias, answer.words)
+
+    def find(self, which: str, query: str) -> list[str]:
+        """Those of a filter that have all these words, in the answer, its comment or its note."""
+        lists = [self.members[which]]
+        for word in set(words(query)):
+            if self._by_word is None:
+                self._by_word = Members()
+                for alias in self.members[ALL]:
+                    self._by_word.enter(alias, self.answers[alias].words)
+            lists.append(self._by_word[word])
+        found, *others = sorted(lists, key=len)
+        for other in others:
+            found = found if len(other) == len(self.answers) else among(found, other)
+        return found
 
     def count(self, which: str) -> int:
         return len(self.members[which])
@@ -60,7 +100,8 @@ class AssignmentIndex:
         self.name, self._key = name, key
         self.summary = AssignmentSummary()
         self.questions: dict[str, Question] = defaultdict(Question)
-        self.entries: dict[str, search.Entry] = {}
+        self.directory = Directory()
+        self.orders: dict[str, list[str]] = {order: [] for order in _ORDERS}
         self.aliases: dict[str, str] = {}  # by student
         self.students: dict[str, str] = {}  # by alias
         self._grades: dict[str, Grade] = {}
@@ -71,26 +112,32 @@ class AssignmentIndex:
         self.aliases[student], self.students[alias] = alias, student
         grade = self._grades[student] = _without_details(grade)
         self.summary.add(grade)
-        self.entries[student] = search.Entry.of(self.summary.lines[student])
+        self.directory.add(self.summary.lines[student])
+        for order, students in self.orders.items():
+            insort(students, student, key=self._place(order))
         answered = [name for name, result in grade.record.exercises.items() if result.answer]
         for name in {*grade.awaiting, *grade.marked, *set(answered).intersection(grade.overridden)}:
-            question, answer = self.questions[name], _answer(grade, name, has_variants)
-            question.answers[alias] = answer
-            question.members.enter(alias, answer.filters)
+            question = self.questions[name]
+            question.add(alias, _answer(grade, name, has_variants))
             question.rubric = grade.record.exercises[name].rubric or question.rubric
-            question.markers.update([answer.mark.marker] if answer.mark else [])
 
     def remove(self, student: str) -> None:
         if student not in self._grades:
             return
         alias = self.aliases.pop(student)
-        del self.students[alias], self.entries[student]
+        del self.students[alias]
+        self.directory.remove(student)
+        for order, students in self.orders.items():
+            place = self._place(order)
+            del students[bisect_left(students, place(student), key=place)]
         self.summary.remove(self._grades.pop(student))
         for name, question in list(self.questions.items()):
-            if answer := question.answers.pop(alias, None):
-                question.members.leave(alias, answer.filters)
+            question.remove(alias)
             if not question.answers:
                 del self.questions[name]
+
+    def _place(self, order: str) -> Callable[[str], tuple[str | float, str]]:
+        return lambda student: (_ORDERS[order](self.summary.lines[student]), student)
 
 
 class Index:
@@ -133,6 +180,10 @@ class Index:
         return self.assignments[name]
 
 
+def among(ordered: list[str], others: list[str]) -> list[str]:
+    return list(filter(set(others).__contains__, ordered))
+
+
 def marked_by(marker: str) -> str:
     return f"by:{marker}"
 
@@ -166,7 +217,6 @@ def _answer(grade: Grade, name: str, has_variants: bool) -> Answer:
     return Answer(
         record.student,
         result.answer,
-        f"{text}\n{comment}\n{mark.text if mark else ''}".casefold(),
         likeness,
         mark,
         result.score,

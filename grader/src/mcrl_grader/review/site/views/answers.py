@@ -16,7 +16,7 @@ from mcrl_grader.course.rubric import Rubric
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook.book import Conflict
 from mcrl_grader.gradebook.history import describe
-from mcrl_grader.review.questions import questions
+from mcrl_grader.review.questions import questions, solution
 from mcrl_grader.review.site import index
 from mcrl_grader.review.site.context import (
     Neighbours,
@@ -62,7 +62,9 @@ def question_address(marking: Marking, *path: str, **query: object) -> str:
 def answers(name: str, exercise: str) -> Response:
     marking = marking_of(name, exercise)
     question = marking.question
-    filters = _FILTERS | {index.marked_by(who): f"Marked by {who}" for who in question.markers}
+    filters = _FILTERS | {
+        index.marked_by(who): f"Marked by {who}" for who in sorted(question.markers)
+    }
     filters |= {index.having(i.id): i.text for i in site().book.rubric(name, exercise)}
     if (chosen := request.args.get("only", index.ALL)).startswith("like:"):
         filters[chosen] = "Identical answers"
@@ -93,7 +95,7 @@ def save(name: str, exercise: str, alias: str) -> Response:
     draft = Mark(
         tuple(dict.fromkeys(form.getlist("item", type=int))),
         0 if form.get("give") else typed_number("points", 0),
-        typed_text("comment") or typed_text("reuse"),
+        f"{typed_text('comment')}\n{typed_text('reuse')}".strip(),
         typed_text("note"),
     )
     seen = Seen(form.get("work", ""), form.get("decisions", ""))
@@ -153,6 +155,8 @@ def _answer_page(
         readings=[] if result.rubric else _readings(name, exercise, result.answer),
         code="" if result.answer else own_code(book, record).get(exercise, ""),
         asked=questions(book.course, name).get(exercise, ""),
+        solution=solution(book.course, name, exercise),
+        has_variants=bool(book.settings.variants.key),
         guidance=Rubric.read(result.rubric).guidance,
         rubric=rubric,
         mark=draft or mark,
@@ -179,9 +183,7 @@ def _is_filtered() -> bool:
 
 
 def _filtered(marking: Marking) -> list[str]:
-    question, words = marking.question, " ".join(request.args.get("q", "").casefold().split())
-    aliases = question.members[request.args.get("only") or index.ALL]
-    return [a for a in aliases if words in question.answers[a].searchable] if words else aliases
+    return marking.question.find(request.args.get("only") or index.ALL, request.args.get("q", ""))
 
 
 def _neighbours(marking: Marking, alias: str, **query: object) -> Neighbours:

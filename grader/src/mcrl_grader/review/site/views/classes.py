@@ -1,6 +1,5 @@
 """The queues, each assignment's overview, and the students behind each count."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from flask import Blueprint, abort, request
@@ -8,20 +7,13 @@ from werkzeug import Response
 
 from mcrl_grader.gradebook.grades import Hold
 from mcrl_grader.review import groups
-from mcrl_grader.review.search import search
 from mcrl_grader.review.site.context import Page, assignment_named, show, site
 from mcrl_grader.review.site.guard import STATIC_PAGE_POLICY
-from mcrl_grader.review.summary import Line
+from mcrl_grader.review.site.index import among
 
 blueprint = Blueprint("classes", __name__)
 
 _LONGEST_QUERY = 200
-_ORDERS: dict[str, Callable[[Line], str | float]] = {
-    "student": lambda line: line.student,
-    "name": lambda line: line.name.casefold(),
-    "score": lambda line: -1 if line.score is None else line.score,
-    "state": lambda line: line.hold,
-}
 
 
 @blueprint.get("/")
@@ -52,15 +44,14 @@ def overview(name: str) -> Response:
 @blueprint.get("/class/<name>/students")
 def students(name: str) -> Response:
     assignment = assignment_named(name)
-    lines, group = assignment.summary.lines, request.args.get("group", groups.ALL)
+    group, order = request.args.get("group", groups.ALL), request.args.get("sort", "")
     found = assignment.summary.members[group]
     if query := request.args.get("q", "")[:_LONGEST_QUERY]:
-        entries = assignment.entries
-        among = entries if group == groups.ALL else {each: entries[each] for each in found}
-        found = sorted(search(query, among))
-    order = request.args.get("sort", "")
-    if key := _ORDERS.get(order.removeprefix("-")):
-        found = sorted(found, key=lambda each: key(lines[each]), reverse=order.startswith("-"))
+        hits = assignment.directory.search(query)
+        found = hits if group == groups.ALL else among(hits, found)
+    if everyone := assignment.orders.get(order.removeprefix("-")):
+        found = everyone if len(found) == len(everyone) else among(everyone, found)
+        found = found[::-1] if order.startswith("-") else found
     return show("students.html", assignment=assignment, group=group, page=Page.of(found))
 
 

@@ -14,6 +14,7 @@ from mcrl_grader.review.site.context import (
     assignment_named,
     go,
     show,
+    site,
     typed_number,
     typed_text,
 )
@@ -49,6 +50,8 @@ def save(name: str, exercise: str) -> Response:
         items = book.rubric(name, exercise)
         if form.get("seen") != _version(items):
             raise Conflict("Someone else has changed the rubric. Reload this page to see it.")
+        site().index.catch_up()
+        _refuse_while_scaling_waits(marking)
         for old in items:
             is_removed = f"remove-{old.id}" in form
             text, points = (old.text, old.points) if is_removed else _typed_item(str(old.id))
@@ -61,6 +64,18 @@ def save(name: str, exercise: str) -> Response:
     if (alias := request.args.get("from", "")) in marking.question.answers:
         return go(question_address(marking, "answer", alias))
     return go(question_address(marking, "rubric", saved=1))
+
+
+def _refuse_while_scaling_waits(marking: Marking) -> None:
+    """Such a mark is scaled from its items' points, which must still be the old ones."""
+    for alias in marking.question.members[index.CHANGED]:
+        grade = marking.book.grade(marking.question.answers[alias].student, marking.assignment)
+        for old in grade.stale if grade else ():
+            if old.exercise == marking.exercise and old.items and old.out_of != _out_of(marking):
+                raise UserError(
+                    "Some marks were made out of other points. Settle them first, in their queue "
+                    "or all at once with `mcrl-grader confirm --scale`."
+                )
 
 
 def _typed_item(key: str) -> tuple[str, float]:

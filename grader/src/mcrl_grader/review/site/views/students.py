@@ -1,6 +1,7 @@
 """One student's work, its history, and the decisions that are made about it in place."""
 
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from hashlib import sha256
 from io import BytesIO
 
@@ -13,9 +14,10 @@ from mcrl.submission import Unreadable, read_cells
 from mcrl_grader.course.dates import read_deadline
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook.book import Conflict, Gradebook
-from mcrl_grader.gradebook.decisions import Kind
+from mcrl_grader.gradebook.decisions import Decision, Kind
 from mcrl_grader.gradebook.grades import Grade
 from mcrl_grader.gradebook.history import describe, timeline
+from mcrl_grader.records import Record
 from mcrl_grader.review.site.context import (
     Neighbours,
     address,
@@ -43,8 +45,6 @@ def student(name: str, alias: str) -> Response:
     book, grade = site().book, _grade(name, alias)
     record = grade.record
     answers = {exercise: result.answer for exercise, result in record.exercises.items()}
-    standing = [each for each in book.decisions(record.student, name) if each not in grade.stale]
-    latest = {(each.kind, each.exercise): each for each in standing if each.kind in _WITHDRAWABLE}
     return show(
         "student_work.html",
         assignment=assignment_named(name),
@@ -55,7 +55,7 @@ def student(name: str, alias: str) -> Response:
             (each, describe(book, each), earlier_answer(book, each, answers.get(each.exercise, "")))
             for each in grade.stale
         ],
-        decisions=[(each, describe(book, each)) for each in latest.values()],
+        decisions=_withdrawable(book, grade),
         history=timeline(book, record.student, name),
         settings=book.settings,
         seen=_version(book, grade),
@@ -95,11 +95,13 @@ def feedback(name: str, alias: str) -> Response:
 @blueprint.get("/code")
 def code(name: str, alias: str) -> Response:
     record = _grade(name, alias).record
+    data = _kept_file(record)
     try:
-        cells = read_cells(record.filename, site().book.file(record) or abort(404))
+        cells = read_cells(record.filename, data)
         text, problem = "\n\n".join(cell.source for cell in cells), ""
     except Unreadable as error:
-        text, problem = "", f"This cannot be shown, because {error}."
+        text = data[: 4 * _LONGEST_FILE].decode(errors="replace")
+        problem = f"This is the file's raw text, because {error}."
     return show(
         "code.html",
         assignment=assignment_named(name),
@@ -113,7 +115,7 @@ def code(name: str, alias: str) -> Response:
 @blueprint.get("/file")
 def file(name: str, alias: str) -> Response:
     record = _grade(name, alias).record
-    data = BytesIO(site().book.file(record) or abort(404))
+    data = BytesIO(_kept_file(record))
     saved_as = secure_filename(f"{record.student}-{record.filename}") or "submission"
     response = send_file(data, "application/octet-stream", True, saved_as)
     response.cache_control.no_store = True
@@ -156,6 +158,21 @@ def _typed_extension(book: Gradebook) -> tuple[float, str]:
 def _grade(name: str, alias: str) -> Grade:
     student = assignment_named(name).students.get(alias) or abort(404)
     return site().book.grade(student, name) or abort(404)
+
+
+def _kept_file(record: Record) -> bytes:
+    data = site().book.file(record)
+    return abort(404) if data is None else data
+
+
+def _withdrawable(book: Gradebook, grade: Grade) -> list[tuple[Decision, str]]:
+    """What each button withdraws: the latest decision of a kind, or all the adjustments."""
+    kinds = defaultdict(list)
+    for each in book.decisions(grade.record.student, grade.record.assignment):
+        if each.kind in _WITHDRAWABLE and each not in grade.stale:
+            kinds[each.kind, each.exercise].append(each)
+    shown = (made if kind == Kind.ADJUSTMENT else made[-1:] for (kind, _), made in kinds.items())
+    return [(made[-1], "; ".join(describe(book, each) for each in made)) for made in shown]
 
 
 def _version(book: Gradebook, grade: Grade) -> str:
