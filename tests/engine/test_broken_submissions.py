@@ -30,7 +30,8 @@ assignments.off_policy.skip = [
     "why_cut_short", "why_worst_states",
 ]
 """
-SOLUTION = ASSIGNMENT.source.read_text("utf-8")
+# Without its markers, since a page shows a student's own code and must show none of ours.
+SOLUTION = re.sub(r"(?m)^ *### (BEGIN|END) SOLUTION\n", "", ASSIGNMENT.source.read_text("utf-8"))
 CELLS, STUBS = (
     re.split(r"^# %%.*\n", text, flags=re.M) for text in (SOLUTION, stub_text(ASSIGNMENT))
 )
@@ -125,7 +126,10 @@ UNREADABLE = {
     "bomb": ({"a.zip": bomb()}, "unpacks to more"),
     "zip-path": ({"a.zip": zipped({f"../{SCRIPT}": SOLUTION})}, "leaves its folder"),
     "zip-link": ({"a.zip": zipped_link()}, "link"),
-    "rivals": ({f"a/{SCRIPT}": SOLUTION, f"b/{SCRIPT}": SOLUTION + "x = 1"}, f"b/{SCRIPT}"),
+    "rivals": (
+        {f"a/{SCRIPT}": SOLUTION, f"b/{SCRIPT}": SOLUTION + f"def {BROKEN}(*_): return 0"},
+        f"b/{SCRIPT}",
+    ),
 }
 
 

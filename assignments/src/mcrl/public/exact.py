@@ -87,8 +87,22 @@ def _fault(
     return str(fault)
 
 
+def _returns_the_deck(probe: Callable[[Any], str | None]) -> Callable[[Any], str | None]:
+    """In a notebook the namespace is the kernel's own, which the student goes on using."""
+
+    def restoring(function: Any) -> str | None:
+        namespace = getattr(function, "__globals__", {})
+        theirs = {name: namespace[name] for name in [DECK.helper] if name in namespace}
+        try:
+            return probe(function)
+        finally:
+            namespace.update(theirs)
+
+    return restoring
+
+
 def _dealing(function: Any) -> Walker:
-    """A walker whose deck has replaced the student's `draw_card` in this fresh namespace."""
+    """A walker whose deck replaces the student's `draw_card` until `_returns_the_deck` ends."""
     walker, namespace = Walker(DECK), getattr(function, "__globals__", {})
     if DECK.helper in namespace:
         walker.vouch_for(namespace[DECK.helper])
@@ -138,6 +152,7 @@ def actions(generate_episode: Any) -> str | None:
     return _fault(walker, run, read)
 
 
+@_returns_the_deck
 @_quiet_when_lost
 def dealer(play_dealer: Any) -> str | None:
     walker = _dealing(play_dealer)
@@ -158,6 +173,7 @@ def dealer(play_dealer: Any) -> str | None:
     return None
 
 
+@_returns_the_deck
 @_quiet_when_lost
 def hands(play_blackjack: Any) -> str | None:
     walker = _dealing(play_blackjack)
@@ -187,6 +203,7 @@ def hands(play_blackjack: Any) -> str | None:
     return f"{deal}. Sticking on {stick} or more must end this hand with reward {reward}."
 
 
+@_returns_the_deck
 @_quiet_when_lost
 def decisions(play_blackjack: Any) -> str | None:
     def read(taken: list[int]) -> Iterator[Decision]:
