@@ -1,7 +1,5 @@
 """`grade` from end to end: find the submissions, grade what changed, and publish."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,8 +10,9 @@ from mcrl_grader.course.layout import Course
 from mcrl_grader.engine.job import Job, Pool
 from mcrl_grader.engine.pool import cores, grade_locally
 from mcrl_grader.errors import UserError
+from mcrl_grader.gradebook.folder import DATABASE
 from mcrl_grader.gradebook.opening import open_gradebook, remember_download, require_ours
-from mcrl_grader.intake import find_submissions
+from mcrl_grader.intake import Submission, find_submissions
 from mcrl_grader.nbcourse.folder import course_folder
 from mcrl_grader.progress import with_progress
 from mcrl_grader.receiving import receive
@@ -21,7 +20,7 @@ from mcrl_grader.review.publishing import publish
 from mcrl_grader.review.summary import Summary
 
 if TYPE_CHECKING:
-    from mcrl_grader.nbcourse.posting import Poster
+    from mcrl_grader.nbcourse.link import Link
 
 
 class ClassRun(NamedTuple):
@@ -46,39 +45,41 @@ def grade_class(
     if out.resolve().is_relative_to(submissions.resolve()):
         raise UserError(f"{out} would be taken for a student. Put --out outside {submissions}.")
     require_ours(out, grading=True)
-    source = course.assignment(assignment).source
-    with _nbgrader_poster(submissions, course, assignment) as poster:
-        if poster and roster:
-            raise UserError("An nbgrader course's gradebook is its class list. Leave out --roster.")
-        found = (
-            poster.submissions
-            if poster
-            else find_submissions(
-                submissions,
-                assignment,
-                roster=roster,
-                other_assignments=course.assignments,
-                source=source,
-            )
-        )
-        if course.settings.variants.key and not roster and any(s.origin.lms for s in found):
-            raise UserError(
-                "Variants depend on the id that each student knows, which a download does not "
-                "hold. Give the gradebook or worksheet as --roster."
-            )
-        with open_gradebook(out, course, grading=True) as book:
-            remember_download(out, submissions)
-            if seed is None:
-                seed = secret_seed(course_folder(course.folder) or out, book)
-            job = Job(course, assignment, seed, trusted)
+    link = _nbgrader_link(submissions, course, assignment, out)
+    if link and roster:
+        raise UserError("An nbgrader course's gradebook is its class list. Leave out --roster.")
+    found = [] if link else _download(submissions, course, assignment, roster)
+    with open_gradebook(out, course, grading=True, host=link) as book:
+        remember_download(out, submissions)
+        if seed is None:
+            seed = secret_seed(course_folder(course.folder) or out, book)
+        job, chosen = Job(course, assignment, seed, trusted), None
+        if link:
+            from mcrl_grader.nbcourse import collected
+
+            chosen = collected.receive_collected(link, assignment)
+        else:
             receive(book, assignment, found)
-            due = due_students(book, job, {each.student for each in found} if poster else None)
-            pool = _pool(scheduler, max(1, min(jobs or cores(), len(due))))
-            records = with_progress(grade_into(book, job, due, pool), assignment, len(due))
-            if poster:
-                records = poster.posting(records, due, out)
-            faults = sum(record.status == "grader_error" for record in records)
-            return ClassRun(publish(book), len(due), faults, bool(poster))
+        due = due_students(book, job, chosen)
+        pool = _pool(scheduler, max(1, min(jobs or cores(), len(due))))
+        records = with_progress(grade_into(book, job, due, pool), assignment, len(due))
+        if link:
+            records = collected.posting(link, records)
+        faults = sum(record.status == "grader_error" for record in records)
+        return ClassRun(publish(book), len(due), faults, bool(book.host))
+
+
+def _download(path: Path, course: Course, assignment: str, roster: Path | None) -> list[Submission]:
+    source = course.assignment(assignment).source
+    found = find_submissions(
+        path, assignment, roster=roster, other_assignments=course.assignments, source=source
+    )
+    if course.settings.variants.key and not roster and any(each.origin.lms for each in found):
+        raise UserError(
+            "Variants depend on the id that each student knows, which a download does not "
+            "hold. Give the gradebook or worksheet as --roster."
+        )
+    return found
 
 
 def _pool(scheduler: str | None, workers: int) -> Pool:
@@ -91,18 +92,20 @@ def _pool(scheduler: str | None, workers: int) -> Pool:
     return partial(grade_on_cluster, scheduler)
 
 
-@contextmanager
-def _nbgrader_poster(submissions: Path, course: Course, name: str) -> Iterator["Poster | None"]:
+def _nbgrader_link(submissions: Path, course: Course, name: str, out: Path) -> "Link | None":
     """The course's gradebook, if `submissions` is the folder that `nbgrader collect` fills."""
     folder, submissions = course_folder(course.folder), submissions.absolute()
-    if folder and submissions.parent.resolve() == folder:
-        from mcrl_grader.nbcourse import autograde, hooks, posting, students
+    if not folder or submissions.parent.resolve() != folder:
+        return None
+    from mcrl_grader.nbcourse import hooks, link, students
 
-        app = hooks.load_course(folder)
-        is_collected = submissions.name == app.coursedir.submitted_directory
-        if is_collected and students.students_in(app.coursedir, name):
-            converter = autograde.Autograde(coursedir=app.coursedir, parent=app)
-            with posting.open_poster(converter, course, name) as poster:
-                yield poster
-            return
-    yield None
+    app = hooks.load_course(folder)
+    is_collected = submissions.name == app.coursedir.submitted_directory
+    if not is_collected or not students.students_in(app.coursedir, name):
+        return None
+    found = link.Link(app, app.coursedir)
+    if (out / DATABASE).exists() and out.resolve() != found.home.resolve():
+        raise UserError(f"{out} has a gradebook other than this course's. Give another --out.")
+    if students.is_nbgraders(app.coursedir, out):
+        raise UserError(f"{out} is one of nbgrader's folders. Give another --out, such as results.")
+    return found

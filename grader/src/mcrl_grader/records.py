@@ -55,6 +55,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     late: bool = False  # the LMS says so, perhaps without saying by how much
     submitted_at: str = ""  # ISO 8601; without an offset it is in the course's time zone
     seconds_late: float | None = None  # as the LMS states it, after its own extensions; 0: on time
+    penalty: float = 0  # what nbgrader's late plugin takes; the larger of it and ours counts
     draft: bool = False  # uploaded, but never handed in
     locked: bool = False  # the LMS lets nobody change this grade
     unread_status: str = ""  # the LMS's words for the submission, if they could not be understood

@@ -11,10 +11,10 @@ _MOST_NEWLY_FINAL = 20  # to list; every change to a grade that was final is lis
 
 
 def print_changes(course: Course, changes: Sequence[Change]) -> None:
-    print_lines([course.description, *_change_lines(changes)])
+    print_lines([course.description, *change_lines(changes)])
 
 
-def _change_lines(changes: Sequence[Change]) -> Iterator[str]:
+def change_lines(changes: Sequence[Change]) -> Iterator[str]:
     moved = [change for change in changes if change.before]
     new = [change for change in changes if not change.before]
     if moved:

@@ -22,7 +22,7 @@ class Kind(StrEnum):
     OVERRIDE = "override"  # replaces an exercise's points, or the total
     COMMENT = "comment"
     DAYS_LATE = "days_late"
-    ADJUSTMENT = "adjustment"  # points added to the total, or taken from it
+    ADJUSTMENT = "adjustment"  # points added to the total or taken; with an exercise, extra credit
     ACCEPT = "accept"  # a draft, or a file that looks misfiled, is the work to grade
     EXTENSION = "extension"  # `value` days, or until the moment in `text`
     FULL_MARKS = "full_marks"

@@ -33,10 +33,10 @@ def remove_totals(out: Path) -> None:
 
 
 @contextmanager
-def locked(out: Path) -> Iterator[None]:
+def locked(out: Path, *, wait: bool = True) -> Iterator[None]:
     """Be the one writer of `out`'s files. The system releases the lock if this process dies.
 
-    A thread that holds the lock may take it again.
+    A thread that holds the lock may take it again. Unless it may `wait`, this raises Timeout.
     """
     from filelock import FileLock, Timeout
 
@@ -45,6 +45,8 @@ def locked(out: Path) -> Iterator[None]:
     try:
         lock.acquire(blocking=False)
     except Timeout:
+        if not wait:
+            raise
         print(f"Waiting for another mcrl-grader that is writing to {out} ...", file=sys.stderr)
         lock.acquire()
     try:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from mcrl_grader.course.settings import Settings
 from mcrl_grader.gradebook import lateness
-from mcrl_grader.gradebook.decisions import ROUNDING, WHOLE, Decision, Kind
+from mcrl_grader.gradebook.decisions import ROUNDING, WHOLE, Decision, Kind, work_id
 from mcrl_grader.records import ExerciseResult, Record
 
 
@@ -96,9 +96,16 @@ def final_grade(
         grade.overridden.append(WHOLE)
         grade.record.score, grade.record.pending = min(override.value, record.max_score), 0
         decisions = [decision for decision in decisions if decision.id > override.id]
+        _adjust(grade, record, _extra_credit(decisions))
     elif record.score is None:
-        grade.holds.append(_NOT_GRADED[record.status])
-        return grade
+        by_hand = _scored_by_hand(record, settings, decisions)
+        if not by_hand:
+            grade.holds.append(_NOT_GRADED[record.status])
+            return grade
+        grade.applied += by_hand
+        grade.record.score = sum(each.value for each in by_hand)
+        _adjust(grade, record, _extra_credit(decisions))
+        _charge_lateness(grade, record, settings, decisions, slip_days_left)
     else:
         grade.stale += [override] if override else []
         if grade.applied:
@@ -106,8 +113,9 @@ def final_grade(
             grade.record.score = sum(result.score for result in results)
             grade.record.pending = sum(result.pending for result in results)
         _hold_if_doubtful(grade, record, decisions)
+        _adjust(grade, record, _extra_credit(decisions))
         _charge_lateness(grade, record, settings, decisions, slip_days_left)
-    _adjust(grade, record, decisions)
+    _adjust(grade, record, _about(decisions, Kind.ADJUSTMENT))
     grade.holds += [Hold.CHANGED] * bool(grade.stale) + [Hold.AWAITING] * bool(grade.record.pending)
     return grade
 
@@ -131,6 +139,27 @@ def without_dropped(record: Record, decisions: Iterable[Decision]) -> Record:
 
 def _about(decisions: Iterable[Decision], kind: Kind, exercise: str = WHOLE) -> list[Decision]:
     return [each for each in decisions if each.kind == kind and each.exercise == exercise]
+
+
+def _extra_credit(decisions: Iterable[Decision]) -> list[Decision]:
+    """It is earned in an exercise, so a late penalty can take it too."""
+    return [each for each in decisions if each.kind == Kind.ADJUSTMENT and each.exercise]
+
+
+def _scored_by_hand(
+    record: Record, settings: Settings, decisions: Sequence[Decision]
+) -> list[Decision]:
+    """For work that could not be graded, an override of every exercise, or else none."""
+    unset = {WHOLE, *settings.of(record.assignment).skip}
+    unset.update(each.exercise for each in decisions if each.kind == Kind.DROP)
+    latest = {
+        each.exercise: each
+        for each in decisions
+        if each.kind == Kind.OVERRIDE and each.exercise not in unset
+        if each.work == work_id(record)
+    }
+    covered = sum(each.out_of or 0 for each in latest.values())
+    return list(latest.values()) if abs(covered - record.max_score) <= ROUNDING else []
 
 
 def _standing(decisions: Sequence[Decision], record: Record) -> Decision | None:
@@ -212,7 +241,7 @@ def _charge_lateness(
     is_stale = typed is not None and not typed.fits(record)
     typed_days = typed.value if typed and not is_stale else None
     days = lateness.days_late(record.origin, settings, record.assignment, extension, typed_days)
-    if not settings.late.percent_per_day:
+    if not settings.late.percent_per_day and not record.origin.penalty:
         grade.days_late = days or None
         return
     if typed and is_stale:
@@ -221,19 +250,19 @@ def _charge_lateness(
         grade.holds.append(Hold.LATE)
         return
     grade.applied += filter(None, (extension, typed))
-    grade.slip_days = min(days, slip_days_left)
+    grade.slip_days = min(days, slip_days_left) if settings.late.percent_per_day else 0
     grade.days_late = days - grade.slip_days
     score = grade.record.score or 0
     grade.penalty = lateness.penalty(grade.days_late, score, record.max_score, settings.late)
+    if grade.days_late:
+        grade.penalty = max(grade.penalty, min(record.origin.penalty, score))
     grade.record.score = score - grade.penalty
 
 
-def _adjust(grade: Grade, record: Record, decisions: Sequence[Decision]) -> None:
-    for decision in decisions:
-        if decision.kind == Kind.ADJUSTMENT:
-            if decision.fits(record):
-                grade.applied.append(decision)
-                grade.adjustment += decision.value
-            else:
-                grade.stale.append(decision)
-    grade.record.score = round(max(0, (grade.record.score or 0) + grade.adjustment), 9)
+def _adjust(grade: Grade, record: Record, adjustments: Sequence[Decision]) -> None:
+    fitting = [each for each in adjustments if each.fits(record)]
+    grade.applied += fitting
+    grade.stale += [each for each in adjustments if each not in fitting]
+    points = sum(each.value for each in fitting)
+    grade.adjustment += points
+    grade.record.score = round(max(0, (grade.record.score or 0) + points), 9)

@@ -7,7 +7,7 @@ from mcrl_grader.course.settings import Late, Settings
 from mcrl_grader.gradebook.decisions import Decision
 from mcrl_grader.records import Origin
 
-_DAY = 24 * 60 * 60
+DAY = 24 * 60 * 60
 
 
 def days_late(
@@ -23,11 +23,11 @@ def days_late(
     """
     due = settings.of(assignment).due
     until = datetime.fromisoformat(extension.text) if extension and extension.text else None
-    extended = extension.value * _DAY if extension else 0
+    extended = round(extension.value * DAY, 6) if extension else 0
     if until and due:
         extended = _seconds_between(due, until, settings)
     if typed_days is not None:
-        return max(0.0, typed_days - extended / _DAY)
+        return max(0.0, typed_days - extended / DAY)
 
     seconds = origin.seconds_late
     deadline = until or due
@@ -42,7 +42,7 @@ def days_late(
         seconds -= extended
     if seconds is None:
         return None if origin.late else 0
-    return max(0, ceil((seconds - 60 * settings.late.grace_minutes) / _DAY))
+    return max(0, ceil((seconds - 60 * settings.late.grace_minutes) / DAY))
 
 
 def penalty(days: float, score: float, max_score: float, late: Late) -> float:

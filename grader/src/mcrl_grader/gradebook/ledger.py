@@ -18,6 +18,7 @@ from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.gradebook.decisions import EVERYONE, Decision, Kind, work_id
 from mcrl_grader.gradebook.folder import DATABASE
 from mcrl_grader.gradebook.grades import Grade, Hold, final_grade, without_dropped
+from mcrl_grader.gradebook.hosting import Host, home_of, views_of
 from mcrl_grader.gradebook.store import Database
 from mcrl_grader.records import Origin, Record
 
@@ -65,8 +66,15 @@ class _Rules:
 
 class Ledger(Database):
     def __init__(self, out: Path) -> None:
-        super().__init__(out / DATABASE)
-        self.out = out
+        self.out, self.home = out, home_of(out)
+        self.host: Host | None = None
+        super().__init__(self.home / DATABASE)
+
+    @property
+    def folders(self) -> list[Path]:
+        """All that show this gradebook, `out` first."""
+        others = (self.home, *views_of(self.home))
+        return [self.out, *(each for each in others if each.resolve() != self.out.resolve())]
 
     @property
     def settings(self) -> Settings:

@@ -3,13 +3,13 @@
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 from mcrl_grader.course.layout import NO_COURSE, Course, enclosing_course, refuse_course_below
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.gradebook import submissions
+from mcrl_grader.gradebook import hosting, submissions
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.folder import DATABASE, GRADES, REPORT, locked
 from mcrl_grader.gradebook.typed import take_in_marks
@@ -24,7 +24,11 @@ _OUR_WORDS = {GRADES: b"late_penalty", REPORT: b"<title>Class report"}
 
 @contextmanager
 def open_gradebook(
-    out: Path, course: Course | Path | None = None, *, grading: bool = False
+    out: Path,
+    course: Course | Path | None = None,
+    *,
+    grading: bool = False,
+    host: hosting.Host | None = None,
 ) -> Iterator[Gradebook]:
     """Lock `out`, and take in its records, its marks.csv and the course's settings.
 
@@ -33,33 +37,58 @@ def open_gradebook(
     require_ours(out, grading=grading)
     if not isinstance(course, Course):
         course = course_of(out, course)
+    host = host or _host_of(out, course)
     try:
-        with locked(out), closing(Gradebook(out, course)) as book:
+        with (
+            _locked_home(out, host),
+            closing(Gradebook(out, course)) as book,
+            host.attached(book) if host else nullcontext(course.settings) as settings,
+        ):
+            book.host = host
             _remember_course(out, course)
             with book.transaction():
                 is_new = not book.assignments()
-                book.set_fact("settings", course.settings)
-                affected = submissions.read_record_files(book)
-                take_in_marks(book)
-                book.refresh(affected)
-                if is_new:
-                    book.take_changes()  # the grades that a folder came with are no change
+                book.set_fact("settings", settings)
+                book.refresh(submissions.read_record_files(book))
+            take_in_marks(book)
+            if is_new:
+                book.take_changes()  # the grades that a folder came with are no change
             yield book
+            if host:
+                host.rebuild_views()
             if grading:
                 (out / _UNFINISHED).unlink(missing_ok=True)
     except sqlite3.DatabaseError as error:
         if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
             raise
         raise UserError(
-            f"{out / DATABASE} could not be used: {error}. Check the disk's space and the file's "
+            f"{hosting.home_of(out) / DATABASE} could not be used: {error}. Check the disk's space and the file's "
             "permissions. If it is damaged, restore the folder from a backup."
         ) from error
+
+
+def _host_of(out: Path, course: Course) -> hosting.Host | None:
+    host = next(filter(None, (find(out, course) for find in hosting.FINDERS)), None)
+    if not host and hosting.is_view(out):
+        raise UserError(
+            f"{out} shows the gradebook in {hosting.home_of(out)}. Give its course as --course."
+        )
+    return host
+
+
+@contextmanager
+def _locked_home(out: Path, host: hosting.Host | None) -> Iterator[None]:
+    with locked(host.home if host else out):
+        if host:
+            hosting.join(out, host.home)
+        yield
 
 
 def require_ours(out: Path, *, grading: bool) -> None:
     if out.is_file():
         raise UserError(f"{out} is a file. Give --out a folder.")
-    if (out / DATABASE).exists() and (grading or not (out / _UNFINISHED).exists()):
+    has_gradebook = (out / DATABASE).exists() or hosting.is_view(out)
+    if has_gradebook and (grading or not (out / _UNFINISHED).exists()):
         return
     names = [entry.name for entry in out.iterdir()] if out.is_dir() else []
     if _UNFINISHED in names and not grading:

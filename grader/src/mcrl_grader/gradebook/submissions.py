@@ -124,15 +124,14 @@ def begin_grading(book: Ledger, assignment: str, students: list[str], max_score:
         known = book.fact("max scores", dict[str, float]) or {}
         book.set_fact("max scores", known | {assignment: max_score})
         book.refresh(students)
-    remove_totals(book.out)
-    for student in students:
-        remove_page(book.out, student, assignment)
-        record_path(book.out, student, assignment).unlink(missing_ok=True)
+    for folder in book.folders:
+        remove_totals(folder)
+    _remove_files(book, students, assignment)
 
 
 def add_result(book: Ledger, record: Record, scheme: str) -> None:
     key = record.student, record.assignment
-    write_record(book.out, record)
+    write_record(book.home, record)
     with book.transaction():
         affected = _store_result(book, record, scheme)
         book.db.execute(f"UPDATE submissions SET unfinished = 0 {_ONE}", key)
@@ -148,10 +147,9 @@ def rename(book: Ledger, assignment: str, former: str, student: str) -> list[str
     if record := book.record(student, assignment):
         _rewrite(book, replace(record, student=student))
     _remove(book, former, assignment)
-    path = record_path(book.out, former, assignment)
-    path.unlink(missing_ok=True)
-    with suppress(OSError):
-        path.parent.rmdir()
+    for folder in book.folders:
+        with suppress(OSError):
+            (folder / former).rmdir()
     return [student, former, *book.teammates(student, assignment)]
 
 
@@ -160,7 +158,7 @@ def read_record_files(book: Ledger) -> list[str]:
     query = "SELECT student, assignment, stamp, unfinished FROM submissions"
     known = {(row[0], row[1]): row[2:] for row in book.db.execute(query)}
     affected = []
-    for key, path in _json_files(book.out):
+    for key, path in _json_files(book.home):
         stamp, unfinished = known.pop(key, ("", False))
         if unfinished:
             Path(path).unlink()  # it is of earlier work, and stays in the history
@@ -180,7 +178,7 @@ def _read_record_file(book: Ledger, key: tuple[str, str], path: Path) -> list[st
         return []
     if stored and not record:
         warn(f"{path} was damaged. It has been written again from the gradebook.")
-        write_record(book.out, stored)
+        write_record(book.home, stored)
     if not record or record == stored:
         book.db.execute(f"UPDATE submissions SET stamp = ? {_ONE}", (_stamp(path), *key))
         return []
@@ -227,7 +225,7 @@ def _store_result(book: Ledger, record: Record, scheme: str | None) -> list[str]
     row = *key, now(), msgspec.json.encode(record)
     result = book.db.execute("INSERT INTO results VALUES (NULL, ?, ?, ?, ?)", row).lastrowid
     fingerprint = "" if record.status == "grader_error" else record.fingerprint
-    stamp = _stamp(record_path(book.out, *key))
+    stamp = _stamp(record_path(book.home, *key))
     book.db.execute(
         "UPDATE submissions SET result = ?, fingerprint = ?, scheme = ?, team = ?, stamp = ? "
         + _ONE,
@@ -242,14 +240,14 @@ def _store_result(book: Ledger, record: Record, scheme: str | None) -> list[str]
 def _rewrite(book: Ledger, record: Record) -> None:
     """Replace the latest result with one that differs only in whose it is or how it came."""
     key = record.student, record.assignment
-    write_record(book.out, record)
+    write_record(book.home, record)
     book.db.execute(
         f"UPDATE results SET record = ? WHERE id = (SELECT result FROM submissions {_ONE})",
         (msgspec.json.encode(record), *key),
     )
     book.db.execute(
         f"UPDATE submissions SET team = ?, stamp = ? {_ONE}",
-        (_team(record), _stamp(record_path(book.out, *key)), *key),
+        (_team(record), _stamp(record_path(book.home, *key)), *key),
     )
 
 
@@ -257,7 +255,14 @@ def _remove(book: Ledger, student: str, assignment: str) -> None:
     """The student leaves this assignment's class. Their files, results and decisions stay."""
     for table in ("submissions", "grades", "answers"):
         book.db.execute(f"DELETE FROM {table} {_ONE}", (student, assignment))
-    remove_page(book.out, student, assignment)
+    _remove_files(book, [student], assignment)
+
+
+def _remove_files(book: Ledger, students: list[str], assignment: str) -> None:
+    for folder in book.folders:
+        for student in students:
+            remove_page(folder, student, assignment)
+            record_path(folder, student, assignment).unlink(missing_ok=True)
 
 
 def _team(record: Record) -> str:

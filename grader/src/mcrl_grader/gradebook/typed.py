@@ -8,7 +8,6 @@ or editing another cell of the row, does neither.
 import json
 from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -26,6 +25,7 @@ from mcrl_grader.gradebook.decisions import (
     work_id,
 )
 from mcrl_grader.gradebook.folder import MARKS
+from mcrl_grader.gradebook.hosting import forget_lost_views
 from mcrl_grader.gradebook.marks import Blank, Cell, Marks, read_marks
 from mcrl_grader.sheets import number_text
 from mcrl_grader.text import squashed, warn
@@ -35,17 +35,48 @@ _ANYONE: _Key = (EVERYONE, "")
 _NO_ANSWER = answer_id("")
 
 
-def take_in_marks(book: Gradebook, path: Path | None = None) -> Marks:
-    path = path or book.out / MARKS
+def take_in_marks(book: Gradebook) -> Marks:
+    """Take in each folder's marks.csv, and what the host has. Returns the file in `book.out`."""
     with book.transaction():
         earlier = book.select_decisions("row != ''")
-        if earlier and not (path.exists() and path.stat().st_size):
-            warn(f"{path} was gone. It has been written again from the gradebook.")
-            Marks(path).append(_row_of(each) for each in earlier if not each.withdrawn_at)
-        marks = read_marks(path, book)
-        affected = _reconcile(book, marks, earlier)
+        files = _read_all(book, earlier)
+        affected = _reconcile(book, _together(files), earlier)
         book.refresh(each for key in affected for each in book.with_teammates(*key))
-    return marks
+    if book.host:
+        book.host.exchange()
+    return files[0]
+
+
+def _read_all(book: Gradebook, earlier: list[Decision]) -> list[Marks]:
+    """Rows that went with a whole file or folder were not cleared, so they are written again."""
+    files = [read_marks(folder / MARKS, book) for folder in book.folders]
+    gone = [marks for marks in files if not marks.sheet and not marks.mistakes]
+    if forget_lost_views(book.home):
+        gone.append(files[0])
+    if not gone or not (earlier or len(files) > 1):
+        return files
+    present = {_identity(cell) for marks in files for cell in marks.cells}
+    lost = [d for d in earlier if (d.student, d.assignment, d.row) not in present]
+    if rows := [_row_of(each) for each in lost if not each.withdrawn_at]:
+        warn(f"A marks.csv was gone. It has been written again, as {gone[0].path}.")
+    for marks in gone:
+        read_marks(marks.path, book).append(rows)
+        rows = []
+    return [read_marks(marks.path, book) for marks in files]
+
+
+def _together(files: list[Marks]) -> Marks:
+    """What is typed alike in two folders counts once."""
+    together = Marks(files[0].path)
+    for marks in files:
+        seen = set(map(_identity, together.cells))
+        together.cells += [cell for cell in marks.cells if not seen or _identity(cell) not in seen]
+        together.mistakes += marks.mistakes
+    return together
+
+
+def _identity(cell: Cell) -> tuple[str, str, str]:
+    return cell.student, cell.assignment, _signature(cell)
 
 
 def blank_rows(book: Gradebook) -> Iterator[Blank]:
@@ -74,7 +105,7 @@ def _reconcile(book: Gradebook, marks: Marks, earlier: list[Decision]) -> set[_K
     affected, read, marker = set(doubted), [], current_user()
     for cell in marks.cells:
         key = cell.student, cell.assignment
-        if same := unmatched.get((*key, _signature(cell))):
+        if same := unmatched.get(_identity(cell)):
             read.append((cell, same.pop()))
             continue
         try:

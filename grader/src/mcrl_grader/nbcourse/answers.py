@@ -36,8 +36,8 @@ class Lesson:
         notebook.cells += marks.values()  # of exercises that were skipped after the release
         notebook.metadata.mcrl = {"results": True}
 
-    def answered(self, submitted: Sequence[Cell]) -> tuple[bytes, dict[str, str]]:
-        """The notebook, and by name the last cell of the student's own that defines it."""
+    def answered(self, submitted: Sequence[Cell]) -> bytes:
+        """The notebook. Each exercise has the last cell of the student's own that defines it."""
         own = [piece for piece in _pieces(submitted) if piece not in self._given]
         code = {
             function or variable: piece
@@ -61,7 +61,7 @@ class Lesson:
                 v4.new_markdown_cell("## The rest of the submission's code", id="rest-title"),
                 v4.new_code_cell(_shown("\n\n\n".join(rest)), id="rest"),
             ]
-        return msgspec.json.encode({**self._notebook, "cells": cells}), code
+        return msgspec.json.encode({**self._notebook, "cells": cells})
 
 
 def _pieces(cells: Sequence[Cell]) -> Iterator[str]:

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from nbgrader import converters
 from nbgrader.api import Gradebook
 
-from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
 from mcrl_grader.nbcourse.notebooks import our_assignments
 from mcrl_grader.nbcourse.students import students_in
@@ -49,26 +48,19 @@ class Autograde(converters.Autograde):
         """Returns the number of grader errors."""
         from mcrl_grader.batch import due_students, grade_into, secret_seed
         from mcrl_grader.engine.job import Job
-        from mcrl_grader.gradebook.opening import open_gradebook
-        from mcrl_grader.nbcourse.posting import open_poster
-        from mcrl_grader.receiving import receive
+        from mcrl_grader.nbcourse.collected import posting, receive_collected
+        from mcrl_grader.nbcourse.link import Link
 
-        root, faults = Path(self.coursedir.root), 0
-        course = Course.open(root)
-        with (
-            open_poster(self, course, name) as poster,
-            open_gradebook(poster.records, course, grading=True) as book,
-        ):
-            job = Job(course, name, secret_seed(root, book))
-            receive(book, name, poster.submissions)
-            chosen = {submission.student for submission in poster.submissions}
+        link, faults = Link(self, self.coursedir), 0
+        with link.opened() as book:
+            job = Job(book.course, name, secret_seed(Path(self.coursedir.root), book))
+            chosen = receive_collected(link, name, enrol=self.create_student)
             due = due_students(book, job, chosen, force=self.force)
-            for record in poster.posting(grade_into(book, job, due, _grade_here), due, book.out):
+            for record in posting(link, grade_into(book, job, due, _grade_here)):
                 faults += record.status == "grader_error"
                 self._report(record)
-        self.log.info(
-            "%s: %d graded, %d unchanged", name, len(due), len(poster.submissions) - len(due)
-        )
+            link.exchange()
+        self.log.info("%s: %d graded, %d unchanged", name, len(due), len(chosen) - len(due))
         return faults
 
     def _report(self, record: Record) -> None:
@@ -81,6 +73,22 @@ class Autograde(converters.Autograde):
         pending = f", {number_text(record.pending)} to mark in formgrader" if record.pending else ""
         score, most = number_text(record.score), number_text(record.max_score)
         self.log.info("%s: %s of %s%s", who, score, most, pending)
+
+
+class AutogradeButton(Autograde):
+    """Formgrader says "Success" unless this raises."""
+
+    _refusal = ""
+
+    def start(self) -> None:
+        super().start()
+        if self._refusal:
+            raise converters.NbGraderException(self._refusal)
+
+    def _report(self, record: Record) -> None:
+        super()._report(record)
+        if record.score is None:
+            self._refusal = f"{record.student} has no grade. {one_line(record.message)}"
 
 
 def _grade_here(job: "Job", tasks: Iterable["Task"]) -> Iterator[Record]:

@@ -1,28 +1,36 @@
 """`nbgrader export`: the stock columns, safely quoted, and no score that is not final."""
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from nbgrader.api import Assignment, Gradebook, Student, SubmittedAssignment
 from nbgrader.plugins import CsvExportPlugin, ExportPlugin
 
-from mcrl.submission import Unreadable
-from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
-from mcrl_grader.files import write_atomically
-from mcrl_grader.nbcourse import receipts
-from mcrl_grader.nbcourse.late import penalise
+from mcrl_grader.files import require_replaceable, write_atomically
+from mcrl_grader.gradebook.grades import Grade, Hold
 from mcrl_grader.nbcourse.notebooks import our_assignments
-from mcrl_grader.nbcourse.students import folder_of, stored_record
+from mcrl_grader.nbcourse.students import folder_of
 from mcrl_grader.sheets import csv_text
 from mcrl_grader.text import one_line
+
+if TYPE_CHECKING:
+    from mcrl_grader.gradebook.ledger import Ledger
 
 COLUMNS = (
     "assignment", "duedate", "timestamp", "student_id", "last_name", "first_name", "email",
     "raw_score", "late_submission_penalty", "score", "max_score", "not_final",
 )  # fmt: skip
 _NO_SUBMISSION = "nothing handed in"
+_NOT_AUTOGRADED = "not autograded yet"
+_REASONS = {  # any other is given in the gradebook's words
+    Hold.UNFINISHED: _NOT_AUTOGRADED,
+    Hold.OUTDATED: _NOT_AUTOGRADED,
+    Hold.GRADER_ERROR: "grader_error",
+    Hold.CHANGED: "awaiting review",
+}
 
 
 class Export(ExportPlugin):
@@ -33,15 +41,22 @@ class Export(ExportPlugin):
         self._chosen, self._coursedir = chosen, self.parent.coursedir
 
     def export(self, gradebook: Gradebook) -> None:
+        from mcrl_grader.nbcourse.link import Link
+
+        is_stock, ours = type(self._chosen) is CsvExportPlugin, our_assignments(gradebook)
+        destination = Path(self._chosen.to or "grades.csv")
         try:
-            rows = list(self._rows(gradebook))
-        except UserError as error:
+            if is_stock:
+                require_replaceable(destination, "an export of nbgrader's", _is_export)
+            with Link(self, self._coursedir).opened() if ours else nullcontext() as book:
+                gradebook.db.expire_all()
+                rows = list(self._rows(gradebook, ours, book))
+        except (UserError, OSError) as error:
             self.parent.fail("%s", error)
         held = [row for row in rows if row[-1] not in ("", _NO_SUBMISSION)]
         for row in held:
             self.log.warning("Not final: %s/%s: %s", row[3], row[0], row[-1])
-        if type(self._chosen) is CsvExportPlugin:
-            destination = Path(self._chosen.to or "grades.csv")
+        if is_stock:
             self.log.info("Exporting grades to %s", destination)
             write_atomically(destination, csv_text([COLUMNS, *rows]).encode())
         elif held:
@@ -52,49 +67,61 @@ class Export(ExportPlugin):
         else:
             self._chosen.export(gradebook)
 
-    def _rows(self, gradebook: Gradebook) -> Iterator[list[str]]:
-        ours = our_assignments(gradebook)
+    def _rows(
+        self, gradebook: Gradebook, ours: list[str], book: "Ledger | None"
+    ) -> Iterator[list[str]]:
+        from mcrl_grader.intake import folder_name
+
         names, ids = set(map(str, self._chosen.assignment)), set(map(str, self._chosen.student))
         students = [student for student in gradebook.students if not ids or student.id in ids]
         for assignment in gradebook.assignments:
             if names and assignment.name not in names:
                 continue
             entries = {entry.student_id: entry for entry in assignment.submissions}
-            if is_ours := assignment.name in ours:
-                late = Course.open(Path(self._coursedir.root)).settings.late
-                for entry in entries.values():
-                    penalise(entry, late, self.parent)
-                gradebook.db.commit()
             for student in students:
                 entry = entries.get(student.id)
-                hold = self._hold(assignment.name, student.id, entry) if is_ours else ""
-                yield _row(assignment, student, entry, hold)
+                if book and assignment.name in ours:
+                    grade = book.grade(folder_name(student.id, ()), assignment.name)
+                    hold = self._reason(assignment.name, student.id, grade)
+                    scores = _our_scores(grade) if grade and not hold else None
+                else:
+                    hold, scores = "", _stock_scores(entry)
+                yield _row(assignment, student, entry, scores, hold)
 
-    def _hold(self, name: str, student: str, entry: SubmittedAssignment | None) -> str:
-        """Why a grade is not final, if it is not."""
-        submitted = folder_of(self._coursedir, "submitted", student, name)
-        if entry is None:
-            return "not autograded yet" if submitted.exists() else _NO_SUBMISSION
-        record = stored_record(self._coursedir, student, name)
-        try:
-            is_current = not submitted.exists() or receipts.timestamp(submitted) == entry.timestamp
-        except Unreadable:
-            is_current = entry.timestamp is None
-        # A failed stock `autograde` records the new timestamp, but removes the autograded folder.
-        autograded = folder_of(self._coursedir, "autograded", student, name)
-        if not record or not is_current or (submitted.exists() and not autograded.exists()):
-            return "not autograded yet"
-        if not entry.needs_manual_grade:
-            return ""
-        return "awaiting review" if record.status == "graded" else record.status
+    def _reason(self, name: str, student: str, grade: Grade | None) -> str:
+        is_missing = not grade or grade.hold == Hold.MISSING
+        if is_missing and not folder_of(self._coursedir, "submitted", student, name).exists():
+            return _NO_SUBMISSION
+        if not grade:
+            return _NOT_AUTOGRADED
+        return _REASONS.get(grade.hold, grade.hold[:1].lower() + grade.hold[1:])
+
+
+def _is_export(path: Path) -> bool:
+    with path.open("rb") as file:
+        heading = file.readline(1000)
+    return all(column.encode() in heading for column in COLUMNS[:-1])
+
+
+def _our_scores(grade: Grade) -> tuple[float, float, float]:
+    score = grade.final_score or 0
+    return score + grade.penalty, grade.penalty, score
+
+
+def _stock_scores(entry: SubmittedAssignment | None) -> tuple[float, float, float]:
+    raw, penalty = (entry.score, entry.late_submission_penalty) if entry else (0, 0)
+    return raw, penalty, max(0, raw - penalty)
 
 
 def _row(
-    assignment: Assignment, student: Student, entry: SubmittedAssignment | None, hold: str
+    assignment: Assignment,
+    student: Student,
+    entry: SubmittedAssignment | None,
+    scores: tuple[float, float, float] | None,
+    hold: str,
 ) -> list[str]:
-    raw, penalty = (entry.score, entry.late_submission_penalty) if entry else (0.0, 0.0)
-    scores = [None if hold else round(n, 9) for n in (raw, penalty, max(0.0, raw - penalty))]
+    points = [round(float(each), 9) for each in scores] if scores else [None] * 3
     about = [assignment.name, assignment.duedate, entry and entry.timestamp]
     who = [student.id, student.last_name, student.first_name, student.email]
-    cells = [*about, *who, *scores, round(assignment.max_score, 9), hold]
+    cells = [*about, *who, *points, round(assignment.max_score, 9), hold]
     return ["" if cell is None else one_line(str(cell)) for cell in cells]

@@ -5,20 +5,25 @@ a setting for the exporter or the collector would displace the course's own, so 
 """
 
 import glob
+import sys
 from contextlib import chdir
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 from nbgrader.api import Gradebook
-from nbgrader.apps import api, autogradeapp
+from nbgrader.apps import api, autogradeapp, generatefeedbackapp
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.apps.exportapp import ExportApp
+from nbgrader.exchange import ExchangeError, ExchangeFactory
 from nbgrader.exchange.default import ExchangeCollect
 from nbgrader.utils import temp_attrs
 from traitlets.config import Config
 
 from mcrl_grader.errors import UserError
-from mcrl_grader.nbcourse.autograde import Autograde
+from mcrl_grader.nbcourse.autograde import Autograde, AutogradeButton
 from mcrl_grader.nbcourse.export import Export
+from mcrl_grader.nbcourse.feedback import GenerateFeedback, check_before_release
 from mcrl_grader.nbcourse.folder import CONFIG_FILE
 from mcrl_grader.nbcourse.notebooks import ReleaseStubs, our_assignments
 from mcrl_grader.nbcourse.pages import ShowResults
@@ -26,6 +31,7 @@ from mcrl_grader.text import one_line
 
 _stock_init_plugin = ExportApp.init_plugin
 _stock_copy = ExchangeCollect.do_copy
+_stock_release = ExchangeFactory.ReleaseFeedback
 
 
 def install(config: Config) -> None:
@@ -33,13 +39,26 @@ def install(config: Config) -> None:
     config.GenerateAssignment.preprocessors.append(ReleaseStubs)
     config.HTMLExporter.preprocessors.append(ShowResults)
     config.Mcrl.installed = True
-    vars(autogradeapp)["Autograde"] = vars(api)["Autograde"] = Autograde
+    vars(autogradeapp)["Autograde"], vars(api)["Autograde"] = Autograde, AutogradeButton
+    vars(generatefeedbackapp)["GenerateFeedback"] = vars(api)["GenerateFeedback"] = GenerateFeedback
+    ExchangeFactory.ReleaseFeedback = _release_current_feedback
     ExportApp.init_plugin = _init_plugin
     ExchangeCollect.do_copy = _collect_without_links
+    if "nbgrader.server_extensions.formgrader.apihandlers" in sys.modules:
+        from mcrl_grader.nbcourse import formgrader
+
+        formgrader.install()
 
 
 def load_course(folder: Path) -> NbGrader:
     """nbgrader as it is configured in a course's folder."""
+    config = folder / CONFIG_FILE
+    return _loaded(folder, config.read_bytes() if config.exists() else None)
+
+
+@cache
+def _loaded(folder: Path, config: bytes | None) -> NbGrader:
+    """Once for each text of the configuration, since a server's threads share the directory."""
     app = NbGrader(log_level="ERROR", raise_config_file_errors=True)
     try:
         with chdir(folder):
@@ -57,6 +76,23 @@ def load_course(folder: Path) -> NbGrader:
 def _init_plugin(app: ExportApp) -> None:
     _stock_init_plugin(app)
     app.plugin_inst = Export(app.plugin_inst, parent=app)
+
+
+def _release_current_feedback(factory: ExchangeFactory, *args: Any, **kwargs: Any) -> Any:
+    """Whichever exchange the course uses."""
+    release = _stock_release(factory, *args, **kwargs)
+    start = release.start
+
+    def checked_start() -> Any:
+        try:
+            check_before_release(release, release.coursedir)
+        except (UserError, OSError) as error:
+            release.log.error("%s", error)
+            raise ExchangeError(str(error)) from error
+        return start()
+
+    release.start = checked_start
+    return release
 
 
 def _collect_without_links(collect: ExchangeCollect, src: str, dest: str) -> None:

@@ -1,190 +1,196 @@
-"""Writing records into nbgrader's gradebook, for `nbgrader autograde` and for `grade` alike."""
+"""Keeping one assignment the same in our gradebook and in nbgrader's database and folders."""
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from datetime import UTC, datetime
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
-from nbgrader.api import Grade, Gradebook, MissingEntry, SubmittedAssignment
 from nbgrader.converters import Autograde
 
 from mcrl.submission import Cell, Unreadable, read_cells
-from mcrl_grader.course.layout import Course
-from mcrl_grader.engine.suite import load_suite
-from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.gradebook.folder import locked
-from mcrl_grader.intake import Missing, Submission, submission_from
+from mcrl_grader.gradebook import submissions as kept
+from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.decisions import EVERYONE, Kind, work_id
+from mcrl_grader.gradebook.grades import Grade, Hold
+from mcrl_grader.intake import folder_name
 from mcrl_grader.nbcourse import receipts
 from mcrl_grader.nbcourse.answers import Lesson
-from mcrl_grader.nbcourse.folder import RECORDS_FOLDER
-from mcrl_grader.nbcourse.late import penalise
-from mcrl_grader.nbcourse.notebooks import MARKS_SUFFIX, PUBLIC_CHECKS, our_assignments
+from mcrl_grader.nbcourse.edits import EARLIER_WORK, Edits
+from mcrl_grader.nbcourse.forms import form_for
+from mcrl_grader.nbcourse.late_plugin import LatePlugin
 from mcrl_grader.nbcourse.students import Step, folder_of, students_in
-from mcrl_grader.records import ExerciseResult, Record, read_record, record_path, write_record
-from mcrl_grader.text import one_line
+from mcrl_grader.nbcourse.tables import Entry, Posted, Tables
+from mcrl_grader.records import Record
 
 
-@dataclass(frozen=True, slots=True)
-class Collected(Submission):
-    """A submission whose `folder` may hold a timestamp."""
-
-    folder: Path
-
-    def candidates(self) -> list[tuple[str, bytes]]:
-        receipts.timestamp(self.folder)
-        return Submission.candidates(self)
+def submitted_at(timestamp: datetime | None) -> str:
+    return timestamp.replace(tzinfo=UTC).isoformat() if timestamp else ""
 
 
 class Poster:
-    """One of our assignments in a gradebook. `converter` carries nbgrader's settings."""
+    """One exchange, for these of nbgrader's students. `converter` carries nbgrader's settings."""
 
-    def __init__(self, converter: Autograde, gradebook: Gradebook, course: Course, name: str):
-        self._converter, self._gradebook = converter, gradebook
-        self._course, self._name = course, name
-        self.records = Path(converter.coursedir.root, RECORDS_FOLDER)
-        self._points = self._update_points()
-        self._lesson = Lesson(course, name, self._points)
-        self._ids: dict[str, str] = {}  # from a record's student, which is safe as a file name
-        self.submissions = list(self._find_submissions())
+    def __init__(
+        self, book: Gradebook, tables: Tables, converter: Autograde, students: Collection[str]
+    ) -> None:
+        self._book, self._tables, self._name = book, tables, tables.name
+        self._converter = converter
+        query = "SELECT student, result FROM submissions WHERE assignment = ? AND result NOT NULL"
+        self._results = dict(book.db.execute(query, (self._name,)))
+        query = "SELECT student FROM submissions WHERE assignment = ? AND scheme IS NULL"
+        self._inherited = set(book.column(query, self._name))  # not graded by this gradebook
+        # Our ids are safe as file names, which a few of nbgrader's are not.
+        ids = {student: folder_name(student, ()) for student in students}
+        self._ids = {student: ours for student, ours in ids.items() if ours in self._results}
+        self._only = next(iter(students)) if len(students) == 1 else None
+        self._entries = tables.read(self._only)
+        dropped = {d.exercise for d in book.decisions(EVERYONE, self._name) if d.kind == Kind.DROP}
+        self._points = {k: v for k, v in book.exercises(self._name).items() if k not in dropped}
 
-    def posting(self, records: Iterable[Record], due: Sequence[str], out: Path) -> Iterator[Record]:
-        """Post the new records as they pass, then those in `out` that were not `due`."""
-        waiting = {submission.student: submission for submission in self.submissions}
-        for done, record in enumerate(records):
-            if not done:
-                self._withdraw(due)
-            self._post(waiting.pop(record.student), record)
-            yield record
-        for student, submission in waiting.items():
-            self._post(submission, read_record(record_path(out, student, self._name)))
+    def take_in(self) -> None:
+        """Store what people have changed in nbgrader, and when the work was handed in."""
+        book, name = self._book, self._name
+        with book.transaction():
+            affected, origins = [], kept.entries(book, name)
+            for _, ours, entry in self._submissions():
+                posted = self._trusted(entry.posted)
+                if not posted or posted.form != entry.form:
+                    record = self._record(posted.result if posted else self._results[ours])
+                    Edits(book, record, posted, self._points).take_in(entry.form)
+                    affected += book.with_teammates(ours, name)
+                origin = origins[ours].origin
+                if entry.timestamp and not origin.submitted_at:
+                    # Version 0.1.0 kept only whether it was late, which the due date now decides.
+                    known = 0 if origin.late and not book.settings.of(name).due else None
+                    time = submitted_at(entry.timestamp)
+                    origin = replace(origin, submitted_at=time, seconds_late=known)
+                    affected += kept.set_origin(book, ours, name, origin)
+            book.refresh(affected)
 
-    def _update_points(self) -> dict[str, float]:
-        """Bring the cells' points in line with course.toml. A skipped exercise is worth 0."""
-        generate = f"`nbgrader generate_assignment {self._name} --force`"
-        if self._name not in our_assignments(self._gradebook):
-            raise UserError(f"The gradebook does not have our {self._name}. Run {generate}.")
-        notebooks = self._gradebook.find_assignment(self._name).notebooks
-        if [notebook.name for notebook in notebooks] != [self._name]:
-            raise UserError(f"{self._name}.ipynb must be its assignment's only notebook.")
-        suite = load_suite(self._course, self._name)
-        cells = {cell.name.removesuffix(MARKS_SUFFIX): cell for cell in notebooks[0].task_cells}
-        if new := [exercise for exercise in suite.checks if exercise not in cells]:
-            raise UserError(
-                f"{self._name} was generated without {', '.join(new)}. Skip that in course.toml, "
-                f"or run `mcrl-grader init` and then {generate}."
-            )
-        for exercise, cell in cells.items():
-            cell.max_score = suite.points(exercise) if exercise in suite.checks else 0
-        self._gradebook.db.commit()
-        return {exercise: cell.max_score for exercise, cell in cells.items()}
+    def hold_superseded(self) -> None:
+        """A grade is not final once newer work has been collected."""
+        book, name, held = self._book, self._name, []
+        collected = set(students_in(self._converter.coursedir, name)) & self._ids.keys()
+        finished = "SELECT student FROM submissions WHERE assignment = ? AND NOT unfinished"
+        standing = set(book.column(finished, name))
+        for student in collected:
+            ours = self._ids[student]
+            if ours in standing and self._is_superseded(student):
+                held += book.with_teammates(ours, name)
+                record = self._record(self._results[ours])
+                if record.score is None and not record.sha256:  # the next may be refused alike
+                    book.db.execute(
+                        "UPDATE decisions SET work = ? WHERE work = ? AND student = ? "
+                        "AND assignment = ?",
+                        (EARLIER_WORK, work_id(record), ours, name),
+                    )
+        if held:
+            most = sum(book.exercises(name).values())
+            known = book.fact("max scores", dict[str, float]) or {}
+            kept.begin_grading(book, name, held, known.get(name, round(most, 6)))
 
-    def _find_submissions(self) -> Iterator[Submission]:
-        coursedir = self._converter.coursedir
-        enrolled = {student.id for student in self._gradebook.students}
-        excluded = coursedir.student_id_exclude.split(",")
+    def charge(self, plugin: LatePlugin) -> None:
+        """The plugin may look at the score, so it is asked again after every change."""
+        book, name, settings = self._book, self._name, self._book.settings
+        origins = kept.entries(book, name)
+        for student, ours in self._ids.items():
+            origin = origins[ours].origin
+            if (plugin.is_set or origin.penalty) and (grade := book.grade(ours, name)):
+                penalty = plugin.penalty(student, grade, book.decisions(ours, name), settings)
+                if penalty != origin.penalty:
+                    book.update_origin(ours, name, replace(origin, penalty=penalty))
 
-        def chosen(students: Iterable[str]) -> list[str]:
-            pattern = coursedir.student_id
-            matching = (s for s in students if s == pattern or fnmatchcase(s, pattern))
-            return sorted(student for student in matching if student not in excluded)
+    def post(self) -> None:
+        """Show the grades in nbgrader. The caller commits."""
+        book, name = self._book, self._name
+        if self._points:
+            for exercise, cell in self._tables.task_cells.items():
+                cell.max_score = self._points.get(exercise, 0)
+        absent = [student for student in self._ids if student not in self._entries]
+        if new := [student for student in absent if self._counts(student)]:
+            self._tables.add(new)  # such as a group's members, whose work came from another
+            self._entries = self._tables.read(self._only) | self._entries
+        shared = msgspec.json.encode([book.settings.feedback, self._points, self._tables.due])
+        postings = []
+        for student, ours, entry in self._submissions():
+            decisions = book.decisions(ours, name)
+            query = "SELECT grade FROM grades WHERE assignment = ? AND student = ?"
+            stored, result = book.value(query, name, ours), self._results[ours]
+            digest = sha256(shared + stored + msgspec.json.encode(decisions)).hexdigest()
+            last = self._trusted(entry.posted)
+            is_shown = last and (last.result, last.timestamp) == (result, entry.timestamp)
+            if last and is_shown and (last.digest, last.form) == (digest, entry.form):
+                continue
+            grade, record = msgspec.json.decode(stored, type=Grade), self._record(result)
+            if not (last and is_shown and last.digest == digest):
+                self._remove_feedback(student)
+            timestamp = entry.timestamp
+            if Hold.UNFINISHED in grade.holds:
+                timestamp = last.timestamp if last else None
+            elif not is_shown:
+                self._write_notebook(student, record)
+            form = form_for(grade, record, decisions, entry.form, self._points, self._tables.due)
+            newest = (decisions[-1].id, decisions[-1].at) if decisions else None
+            postings.append((entry, Posted(form, result, timestamp, digest, newest)))
+        self._tables.post(postings)
 
-        handed_in = chosen(students_in(coursedir, self._name))
-        if not handed_in:
-            place = self._folder("submitted", coursedir.student_id)
-            raise UserError(f"There is no submission in {place}. Run `nbgrader collect`.")
-        for student in chosen({*handed_in, *enrolled}):
-            if student != one_line(student):
-                self._converter.log.error("Not graded: rename the folder %r.", student)
-            elif student not in enrolled and not self._converter.create_student:
-                self._converter.log.error("Not graded: %r is not in the gradebook.", student)
-            else:
-                folder = self._folder("submitted", student)
-                found = submission_from(
-                    folder,
-                    student,
-                    self._name,
-                    other_assignments=self._course.assignments,
-                    source=self._course.assignment(self._name).source,
-                )
-                self._ids[found.student] = student
-                origin = replace(found.origin, late=self._is_late(student, folder))
-                yield Collected(found.student, origin, found.nodes, found.wanted, folder)
+    def _submissions(self) -> Iterator[tuple[str, str, Entry]]:
+        for student, ours in self._ids.items():
+            if entry := self._entries.get(student):
+                yield student, ours, entry
 
-    def _is_late(self, student: str, folder: Path) -> bool:
-        """So that the files of `grade`, which lack the penalty, do not call the score final."""
-        if due := self._gradebook.find_assignment(self._name).duedate:
-            entry = self._entry(student, create=False)
-            with suppress(Unreadable):
-                time = receipts.timestamp(folder)
-                return bool(time and time > (entry.duedate if entry else due))
-        return False
-
-    def _withdraw(self, due: Sequence[str]) -> None:
-        """Clear the scores that are about to be replaced, so that a killed run leaves none."""
-        students = {self._ids[student] for student in due}
-        for entry in self._gradebook.assignment_submissions(self._name):
-            if entry.student_id in students:
-                for grade in entry.notebooks[0].grades:
-                    _set_score(grade, None, changed=False)
-        self._gradebook.db.commit()
-        for student in students:
-            self._remove_feedback(student)
-
-    def _post(self, submission: Submission, record: Record) -> None:
-        student = self._ids[submission.student]
-        entry = self._entry(student, create=bool(submission.nodes))
-        if entry is None:
-            return
-        folder, time = self._folder("submitted", student), None
-        with suppress(Unreadable):
-            time = receipts.timestamp(folder)
-        cells: list[Cell] = []
-        with suppress(Missing, Unreadable):
-            cells = read_cells(*submission.candidates()[0])
-        notebook, code = self._lesson.answered(cells)
-
-        stored = record_path(self.records, record.student, self._name)
-        digests = stored.with_suffix(".marked")
-        before = json.loads(digests.read_bytes()) if digests.exists() else {}
-        now = {}
-        # Names are read first: a query after each change would write the grades one at a time.
-        grades = {g.name.removesuffix(MARKS_SUFFIX): g for g in entry.notebooks[0].grades}
-        for name, grade in grades.items():
-            result = record.exercises.get(name)
-            if name == PUBLIC_CHECKS or not (result or self._points.get(name)):
-                result = ExerciseResult("passed", 0, 0, "")
-            work = (result and result.answer) or code.get(name) or (not cells and time)
-            now[name] = sha256(repr((work, self._points.get(name))).encode()).hexdigest()
-            _set_score(grade, result, changed=now[name] != before.get(name))
-        entry.timestamp = time
-        penalise(entry, self._course.settings.late, self._converter)
-
-        if not stored.exists() or read_record(stored) != record:
-            self._remove_feedback(student)
-            write_record(self.records, record)
-        files = {f"{self._name}.ipynb": notebook}
-        for filename, data in (files | receipts.receipts(folder)).items():
-            write_atomically(self._folder("autograded", student) / filename, data)
-        self._converter.set_permissions(self._name, student)
-        self._gradebook.db.commit()
-        write_atomically(digests, json.dumps(now).encode())
-
-    def _entry(self, student: str, *, create: bool) -> SubmittedAssignment | None:
-        with suppress(MissingEntry):
-            return self._gradebook.find_submission(self._name, student)
-        if not create:
+    def _trusted(self, posted: Posted | None) -> Posted | None:
+        """None if our gradebook has since been lost or restored, so that nbgrader's marks stay."""
+        if not posted or not self._book.value("SELECT 1 FROM results WHERE id = ?", posted.result):
             return None
-        self._gradebook.update_or_create_student(student)
-        with self._gradebook.db.no_autoflush:  # or SQLAlchemy warns about the half-built rows
-            return self._gradebook.add_submission(self._name, student)
+        query = "SELECT 1 FROM decisions WHERE id = ? AND at = ?"
+        is_known = not posted.last_decision or self._book.value(query, *posted.last_decision)
+        return posted if is_known else None
+
+    def _record(self, result: int) -> Record:
+        stored = self._book.value("SELECT record FROM results WHERE id = ?", result)
+        return self._book.as_set(msgspec.json.decode(stored, type=Record))
+
+    def _counts(self, student: str) -> bool:
+        grade = self._book.grade(self._ids[student], self._name)
+        return grade is not None and grade.record.score is not None
+
+    def _is_superseded(self, student: str) -> bool:
+        entry = self._entries.get(student)
+        if not entry or entry.timestamp != receipts.time_if_any(self._folder("submitted", student)):
+            return True
+        # A failed stock `autograde` records the new timestamp, but removes the autograded folder.
+        ours = self._ids[student]
+        if entry.posted:
+            was_written = entry.posted.result == self._results[ours]
+        else:
+            was_written = ours in self._inherited
+        return was_written and not self._folder("autograded", student).exists()
+
+    @cached_property
+    def _lesson(self) -> Lesson:
+        points = {name: self._points.get(name, 0) for name in self._tables.task_cells}
+        return Lesson(self._book.course, self._name, points)
+
+    def _write_notebook(self, student: str, record: Record) -> None:
+        data, folder = self._book.file(record), self._folder("autograded", student)
+        if data is None and folder.exists() and record.status == "graded":
+            return  # it was graded before files were kept
+        cells: list[Cell] = []
+        with suppress(Unreadable):
+            cells = read_cells(record.filename, data) if data else []
+        files = {f"{self._name}.ipynb": self._lesson.answered(cells)}
+        for name, content in (files | receipts.receipts(self._folder("submitted", student))).items():
+            write_atomically(folder / name, content)
+        self._converter.set_permissions(self._name, student)
 
     def _remove_feedback(self, student: str) -> None:
-        """Otherwise `generate_feedback` would keep the page with the earlier score."""
+        """Otherwise `release_feedback` would hand out the page with the earlier score."""
         folder = self._folder("feedback", student)
         for filename in (f"{self._name}.html", receipts.TIMESTAMP, receipts.SECRET):
             (folder / filename).unlink(missing_ok=True)
@@ -193,24 +199,3 @@ class Poster:
 
     def _folder(self, step: Step, student: str) -> Path:
         return folder_of(self._converter.coursedir, step, student, self._name)
-
-
-def _set_score(grade: Grade, result: ExerciseResult | None, *, changed: bool) -> None:
-    """A manual score is never touched. If the work under it has changed, it awaits a new look."""
-    # Formgrader counts any automatic score as a finished one once its box has been edited.
-    grade.auto_score = result.score if result and (result.score or not result.pending) else None
-    if grade.manual_score is None:
-        grade.needs_manual_grade = not result or bool(result.pending)
-    elif changed:
-        grade.needs_manual_grade = True
-
-
-@contextmanager
-def open_poster(converter: Autograde, course: Course, name: str) -> Iterator[Poster]:
-    """Be the one grader that writes to this course."""
-    coursedir = converter.coursedir
-    with (
-        locked(Path(coursedir.root, RECORDS_FOLDER)),
-        Gradebook(coursedir.db_url, coursedir.course_id) as gradebook,
-    ):
-        yield Poster(converter, gradebook, course, name)

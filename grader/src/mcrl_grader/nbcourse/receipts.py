@@ -23,6 +23,13 @@ def timestamp(folder: Path) -> datetime | None:
         raise Unreadable(f"{TIMESTAMP} holds no date, so lateness cannot be judged.") from error
 
 
+def time_if_any(folder: Path) -> datetime | None:
+    try:
+        return timestamp(folder)
+    except Unreadable:
+        return None
+
+
 def receipts(folder: Path) -> dict[str, bytes]:
     """Copies for `release_feedback`, which stops for everyone if one student lacks either."""
     try:

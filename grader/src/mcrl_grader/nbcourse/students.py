@@ -2,19 +2,21 @@
 
 import glob
 from pathlib import Path
-from typing import Literal
+from typing import Literal, get_args
 
 from nbgrader.coursedir import CourseDirectory
 
-from mcrl_grader.intake import submission_from
-from mcrl_grader.nbcourse.folder import RECORDS_FOLDER
-from mcrl_grader.records import Record, read_record, record_path
-
-Step = Literal["source", "submitted", "autograded", "feedback"]
+Step = Literal["source", "release", "submitted", "autograded", "feedback"]
 
 
 def folder_of(coursedir: CourseDirectory, step: Step, student: str, assignment: str) -> Path:
     return Path(coursedir.format_path(getattr(coursedir, f"{step}_directory"), student, assignment))
+
+
+def is_nbgraders(coursedir: CourseDirectory, path: Path) -> bool:
+    """Whether it is within a folder that nbgrader fills, clears or hands out."""
+    names = (getattr(coursedir, f"{step}_directory") for step in get_args(Step))
+    return any(path.resolve().is_relative_to(Path(coursedir.root, n).resolve()) for n in names)
 
 
 def students_in(coursedir: CourseDirectory, assignment: str) -> list[str]:
@@ -22,12 +24,3 @@ def students_in(coursedir: CourseDirectory, assignment: str) -> list[str]:
     before, after = str(folder_of(coursedir, "submitted", "\0", assignment)).split("\0")
     paths = glob.glob(f"{glob.escape(before)}*{glob.escape(after)}")  # noqa: PTH207
     return [path.removeprefix(before).removesuffix(after) for path in paths]
-
-
-def stored_record(coursedir: CourseDirectory, student: str, assignment: str) -> Record | None:
-    """The record behind a student's scores in the gradebook."""
-    found = submission_from(
-        folder_of(coursedir, "submitted", student, assignment), student, assignment
-    )
-    path = record_path(Path(coursedir.root, RECORDS_FOLDER), found.student, assignment)
-    return read_record(path) if path.exists() else None

@@ -1,0 +1,92 @@
+"""A gradebook that is part of another system's course, as in nbgrader.
+
+Such a course has one gradebook, in its home folder. Each `--out` folder that it is graded into is
+a view: it has the usual files, its own marks.csv among them, and names the home in place of a
+database.
+"""
+
+import os
+import shutil
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Protocol
+
+from mcrl_grader.files import write_atomically
+
+if TYPE_CHECKING:
+    from mcrl_grader.course.layout import Course
+    from mcrl_grader.course.settings import Settings
+
+_HOME = ".home"  # in a view
+_VIEWS = ".views"  # in the home
+
+
+class Host(Protocol):
+    """The other system, in which people also mark and set dates."""
+
+    home: Path
+
+    def attached(self, book: Any) -> AbstractContextManager["Settings"]:
+        """Serve this gradebook. Gives its settings, with the due dates that were set there."""
+
+    def exchange(self) -> None:
+        """Take in what was decided there, then show the grades there."""
+
+    def rebuild_views(self) -> None:
+        """Bring the other folders in line with the one in which a command has finished."""
+
+
+# Each gives the host of a course's output folder, or None. The command line registers them.
+FINDERS: set[Callable[[Path, "Course"], Host | None]] = set()
+
+
+def is_view(out: Path) -> bool:
+    return (out / _HOME).is_file()
+
+
+def home_of(out: Path) -> Path:
+    """The folder that has the database and the lock."""
+    return _listed(out / _HOME)[0] if is_view(out) else out
+
+
+def views_of(home: Path) -> list[Path]:
+    """A copy of a course does not take over the views that stayed behind with the original."""
+    return [view for view in _listed(home / _VIEWS) if home_of(view) == home.resolve()]
+
+
+def join(view: Path, home: Path) -> None:
+    """The caller holds the home's lock."""
+    view, home = view.resolve(), home.resolve()
+    if view != home and view not in views_of(home):
+        _write_list(view / _HOME, [home])
+        _write_list(home / _VIEWS, list(dict.fromkeys([*_listed(home / _VIEWS), view])))
+
+
+def forget_lost_views(home: Path) -> bool:
+    """Returns whether any was deleted or moved."""
+    present = views_of(home)
+    if is_any_lost := present != _listed(home / _VIEWS):
+        _write_list(home / _VIEWS, present)
+    return is_any_lost
+
+
+def copy_records(home: Path, view: Path) -> None:
+    for record in home.glob("*/*.json"):
+        copy = view / record.relative_to(home)
+        with suppress(FileNotFoundError):
+            if copy.stat().st_mtime_ns == record.stat().st_mtime_ns:
+                continue
+        write_atomically(copy, record.read_bytes())
+        shutil.copystat(record, copy)
+
+
+def _listed(path: Path) -> list[Path]:
+    lines = path.read_bytes().splitlines() if path.is_file() else []
+    return [(path.parent / os.fsdecode(line)).resolve() for line in lines]
+
+
+def _write_list(path: Path, folders: list[Path]) -> None:
+    """Relative paths, so that a course can be moved with its views."""
+    lines = (os.fsencode(os.path.relpath(each, path.parent.resolve())) for each in folders)
+    write_atomically(path, b"\n".join(lines))
