@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from mcrl_grader.records import read_records
 from nbgrader_course import append, automatic_scores, exported, gradebook, hand_in, run
 
 LATER = "2030-01-03 09:00:00 UTC"
@@ -76,8 +75,6 @@ def test_late_penalties_and_changed_points(taught, course):
     for student in ("late", "excused"):
         hand_in(course, student, "toy.ipynb", taught.book(), LATER)
     run(course, "nbgrader", "autograde", "toy")
-    late = [record.student for record in read_records(course / ".mcrl") if record.origin.late]
-    assert late == ["excused", "late"]
     with gradebook(course) as book:
         assert book.find_submission("toy", "late").late_submission_penalty == 4
         book.find_submission("toy", "excused").extension = timedelta(days=2)

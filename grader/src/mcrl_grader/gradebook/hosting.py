@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from mcrl_grader.course.layout import Course
     from mcrl_grader.course.settings import Settings
 
+HOME_FOLDER = ".mcrl"  # in the course's folder
 _HOME = ".home"  # in a view
 _VIEWS = ".views"  # in the home
 

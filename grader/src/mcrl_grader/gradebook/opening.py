@@ -62,8 +62,8 @@ def open_gradebook(
         if type(error) not in (sqlite3.DatabaseError, sqlite3.OperationalError):
             raise
         raise UserError(
-            f"{hosting.home_of(out) / DATABASE} could not be used: {error}. Check the disk's space and the file's "
-            "permissions. If it is damaged, restore the folder from a backup."
+            f"{hosting.home_of(out) / DATABASE} could not be used: {error}. Check the disk's space "
+            "and the file's permissions. If it is damaged, restore the folder from a backup."
         ) from error
 
 
@@ -87,6 +87,8 @@ def _locked_home(out: Path, host: hosting.Host | None) -> Iterator[None]:
 def require_ours(out: Path, *, grading: bool) -> None:
     if out.is_file():
         raise UserError(f"{out} is a file. Give --out a folder.")
+    if out.name == hosting.HOME_FOLDER and out.is_dir():
+        return
     has_gradebook = (out / DATABASE).exists() or hosting.is_view(out)
     if has_gradebook and (grading or not (out / _UNFINISHED).exists()):
         return

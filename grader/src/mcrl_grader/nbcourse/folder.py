@@ -3,14 +3,14 @@
 from pathlib import Path
 
 from mcrl_grader.gradebook.folder import DATABASE
-from mcrl_grader.gradebook.hosting import is_view
+from mcrl_grader.gradebook.hosting import HOME_FOLDER, is_view
 from mcrl_grader.records import read_records, record_path
 
 CONFIG_FILE = "nbgrader_config.py"
 CONFIG_LINE = "import mcrl_grader.nbcourse; mcrl_grader.nbcourse.configure(get_config())"
 # The home of our gradebook. Its records hold rubrics, so they stay out of `autograded/`,
 # whose files nbgrader copies into `feedback/`.
-RECORDS_FOLDER = ".mcrl"
+RECORDS_FOLDER = HOME_FOLDER
 
 
 def course_folder(folder: Path | None) -> Path | None:

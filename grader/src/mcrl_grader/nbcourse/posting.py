@@ -185,7 +185,9 @@ class Poster:
         with suppress(Unreadable):
             cells = read_cells(record.filename, data) if data else []
         files = {f"{self._name}.ipynb": self._lesson.answered(cells)}
-        for name, content in (files | receipts.receipts(self._folder("submitted", student))).items():
+        for name, content in (
+            files | receipts.receipts(self._folder("submitted", student))
+        ).items():
             write_atomically(folder / name, content)
         self._converter.set_permissions(self._name, student)
 

@@ -10,6 +10,7 @@ from mcrl_grader.course.layout import Assignment
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.folder import DATABASE
+from mcrl_grader.gradebook.hosting import home_of
 from mcrl_grader.intake import Missing, find_submissions
 from mcrl_grader.similarity.parts import Cutter, Work
 from mcrl_grader.text import warn
@@ -57,7 +58,7 @@ class Works:
             yield Work(f"{label}/{work.name}", work.name, work.parts, is_classmate=False)
 
     def _past_files(self, folder: Path) -> Iterator[Work]:
-        if (folder / DATABASE).exists():
+        if (home_of(folder) / DATABASE).exists():
             with closing(Gradebook(folder)) as book:
                 yield from self.of_class(book)
             return

@@ -43,7 +43,7 @@ def new_app(
     app.extensions["site"] = site
     for part in (classes, answers, rubrics, students, markers):
         app.register_blueprint(part.blueprint)
-    database = book.out / DATABASE
+    database = book.home / DATABASE
     opened = database.stat().st_ino
 
     @app.before_request
