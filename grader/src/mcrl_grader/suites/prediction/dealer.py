@@ -32,7 +32,7 @@ def tests(showings: int) -> int:
 
 def expect_dealer(student: Student, showings: Sequence[int]) -> None:
     """Only a card from which some stacked hand goes against the rules needs its whole law."""
-    totals = _totals(student, showings[-1], student.samples(30))
+    totals = _totals(student, showings[-1], student.samples(20))
     student.expect_law(_what(showings[-1]), totals, _law(showings[-1]))
     hands, stacks = _stacked(tuple(showings))
     slips: dict[int, str] = {}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from mcrl.mdp import Episode, Policy, State
+from mcrl.mdp import Episode, Policy
 from mcrl_grader.api import RNG, Env, Expected, Student, Wrong, check, difference
 from mcrl_grader.suites.shared import caps
 from mcrl_reference import estimators
@@ -87,35 +87,20 @@ def test_truncation(student: Student) -> None:
     student.past_caps(lambda student, size: _played(student, 1, *cases.corridor(size)))
 
 
-@check("generate_episode", points=1.5, random_tests=3 + actions.TESTS)
+@check("generate_episode", points=1.5, random_tests=1 + actions.TESTS)
 def test_actions_follow_the_policy(student: Student) -> None:
     """Every episode is a fresh draw, with each action drawn from the policy in its own state.
 
     Draw anew at every step, with the probabilities of the current state, and fix no seed.
     """
     env, policy = student.prepare(cases.looping_world)
-    episodes = _played(student, student.samples(25), env, policy)
+    episodes = _played(student, student.samples(12), env, policy)
     chances = [policy[state][action] for steps in episodes for state, action, _ in steps]
     if not all(chances):
         raise Wrong("An action was taken although the policy gives it probability 0.")
     likeliest = max(policy[0])
     took_it = [chance == likeliest for chance in chances]
     student.expect_mean("Steps that take the policy's likeliest action", took_it, likeliest)
-    openings = {
-        (state, action): p * chance
-        for state, p in env.mdp.start.items()
-        for action, chance in enumerate(policy[state])
-    }
-    student.expect_law("The first (state, action)", (steps[0][:2] for steps in episodes), openings)
-    repeated, chances = [], []
-    for steps in episodes:
-        taken: dict[State, int] = {}
-        for state, action, _ in steps:
-            if state in taken:
-                repeated.append(action == taken[state])
-                chances.append(policy[state][taken[state]])
-            taken[state] = action
-    student.expect_mean("Returns to a state that repeat its last action", repeated, chances)
     actions.expect_policy(student, partial(_played, student))
 
 

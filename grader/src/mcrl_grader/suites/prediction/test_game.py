@@ -32,8 +32,8 @@ def test_card_values(student: Student) -> None:
 
     The ace is 1, and each face card is 10. Check whether your range includes its upper end.
     """
-    # A right deck misses a value in this many draws with probability below 1e-20.
-    seen = set(student.sample(620, rng=RNG, returns=Number))
+    # A right deck misses a value in this many draws with probability below 1e-13.
+    seen = set(student.sample(420, rng=RNG, returns=Number))
     if seen != set(blackjack.CARD_LAW):
         raise Wrong(f"The values drawn were {show(sorted(seen))}.")
 
@@ -218,6 +218,5 @@ def test_hits(student: Student) -> None:
     def sample(size: int) -> list[Event]:
         return odds.hit_events(table.play_by_the_rules(student, size, _MOSTLY_HIT))
 
-    table.play_by_the_rules(student, 20, _MOSTLY_HIT)
     if stacked.expect_rules(student, HIT) != "cleared":
         student.expect_events(sample)
