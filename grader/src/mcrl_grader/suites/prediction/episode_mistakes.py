@@ -12,17 +12,15 @@ from mcrl_grader.diagnosis import (
     Finding,
     Made,
     Played,
-    Raised,
     Search,
     Subject,
-    cause_of,
     explain_outcomes,
 )
 from mcrl_grader.suites.shared.mistakes import GLOSSARY
 from mcrl_grader.suites.shared.mistakes.playing import (
     LONG,
     ending_mistakes,
-    flag_mistake,
+    raising_mistake,
     recorded,
     ring,
     strays,
@@ -64,11 +62,8 @@ def _play(subject: Subject, env: Env, times: int, seed: int = 0) -> list[Played]
 def watch(subject: Subject) -> list[Finding]:
     worlds = [*_WORLDS * 3, ring("ABC", LONG)]
     runs = [(env, _play(subject, env, 1, seed)[0]) for seed, env in enumerate(worlds)]
-    raised = [(env, run.outcome) for env, run in runs if isinstance(run.outcome, Raised)]
-    if raised and raised[0][1].kind == "ResetNeeded":
-        return [flag_mistake([env for env, _ in raised], [e for e, run in runs if run.episodes])]
-    if raised:
-        return [cause_of(raised[0][1])]
+    if raising := raising_mistake(runs):
+        return [raising]
     if not all(run.episodes for _, run in runs):
         return [GLOSSARY.finding("no episode played")]
     examples = [Example({"episode": run.episodes[-1].steps, "env": env}) for env, run in runs]

@@ -13,10 +13,8 @@ from mcrl_grader.diagnosis import (
     Finding,
     Made,
     Played,
-    Raised,
     Search,
     Subject,
-    cause_of,
     explain_outcomes,
 )
 from mcrl_grader.suites.shared.mistakes import GLOSSARY, acting
@@ -25,7 +23,7 @@ from mcrl_grader.suites.shared.mistakes.playing import (
     LONG,
     N_ACTIONS,
     ending_mistakes,
-    flag_mistake,
+    raising_mistake,
     recorded,
     ring,
 )
@@ -71,15 +69,8 @@ def _watch(
         return subject.play(arguments(env, epsilons, gamma), times, len(epsilons))[-1]
 
     runs = [(env, play(env, [0.7] * n, gamma)) for env, n, gamma in _RUNS]
-    raised = [
-        (env, run.outcome)
-        for env, run in runs
-        if not run.episodes and isinstance(run.outcome, Raised)
-    ]
-    if raised and raised[0][1].kind == "ResetNeeded":
-        return [flag_mistake([env for env, _ in raised], [e for e, run in runs if run.episodes])]
-    if raised:
-        return [cause_of(raised[0][1])]
+    if raising := raising_mistake(runs):
+        return [raising]
     if not any(run.episodes for _, run in runs):
         return [GLOSSARY.finding("no episode played")]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcrl.mdp import MDP, Episode, Outcome, State
 from mcrl_grader.api import Env
-from mcrl_grader.diagnosis import Finding, Made, Played
+from mcrl_grader.diagnosis import Finding, Made, Played, Raised, cause_of
 from mcrl_grader.suites.shared.mistakes import GLOSSARY
 
 N_ACTIONS = 3
@@ -61,8 +61,14 @@ def ending_mistakes(runs: Sequence[tuple[Env, Played]]) -> list[Finding]:
     return [GLOSSARY.finding("episode left unfinished")] if lengths else []
 
 
-def flag_mistake(raising: Sequence[Env], working: Sequence[Env]) -> Finding:
-    """For a function that stepped on after the end in some worlds."""
+def raising_mistake(runs: Sequence[tuple[Env, Played]]) -> Finding | None:
+    """The cause of the first exception, if there was one."""
+    raised = [(e, r.outcome) for e, r in runs if isinstance(r.outcome, Raised) and not r.episodes]
+    if not raised:
+        return None
+    if raised[0][1].kind != "ResetNeeded":
+        return cause_of(raised[0][1])
+    raising, working = [env for env, _ in raised], [env for env, run in runs if run.episodes]
     if all(env.max_steps for env in raising) and not any(env.max_steps for env in working):
         return GLOSSARY.finding("truncation ignored")
     if not any(env.max_steps for env in raising) and all(env.max_steps for env in working):
