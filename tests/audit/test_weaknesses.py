@@ -29,7 +29,7 @@ def one_server():
     """Starting a server costs more than most of these audits do."""
     server = launcher_for(toy.COURSE.settings)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(grader, "launcher_for", lambda _: server)
+        patch.setattr(grader, "launcher_for", lambda *_: server)
         patch.setattr(server, "close", lambda: None)
         yield
     server.close()

@@ -52,7 +52,7 @@ def test_a_worker_needs_none_of_the_instructors_folders(tmp_path):
 
 
 def test_a_worker_that_cannot_confine_refuses(monkeypatch):
-    monkeypatch.setattr("mcrl_grader.engine.grader.launcher_for", lambda _: Spawner())
+    monkeypatch.setattr("mcrl_grader.engine.grader.launcher_for", lambda *_: Spawner())
     with pytest.raises(UserError, match="cannot be confined"):
         worker.accept("run", JOB, VERSION, COURSE.authored_files())
     with pytest.raises(worker.NotAccepted):

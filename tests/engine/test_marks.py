@@ -146,7 +146,7 @@ def test_a_fault_of_ours_is_no_score_and_spares_the_next_submission(grader, monk
 
 
 def test_without_linux_only_trusted_code_is_graded(monkeypatch):
-    monkeypatch.setattr("mcrl_grader.engine.grader.launcher_for", lambda _: Spawner())
+    monkeypatch.setattr("mcrl_grader.engine.grader.launcher_for", lambda *_: Spawner())
     with pytest.raises(UserError, match=r"WSL2.*--trust-submissions"):
         Grader(COURSE, "toy", seed=1)
     with Grader(COURSE, "toy", seed=1, trusted=True) as grader:

@@ -12,10 +12,21 @@ from pathlib import Path
 import pytest
 
 from mcrl_grader.course.layout import CHAPTER
+from mcrl_grader.course.simulation import hand_in
 from mcrl_grader.records import read_records
 
 ROOT = Path(__file__).parents[2]
 TRACKED = ("assignments", "grader", "reference", "solutions", "pyproject.toml", "README.md")
+ACTION_BEFORE_COIN = """
+def sample_action(q_values, epsilon, rng):
+    uniform = rng.choice(len(q_values))
+    return q_values.index(max(q_values)) if rng.random() >= epsilon else uniform
+"""
+EPSILON_IGNORED = """
+def epsilon_greedy(q_values, epsilon):
+    best = list(q_values).index(max(q_values))
+    return [float(action == best) for action in range(len(q_values))]
+"""
 
 
 @pytest.fixture(scope="module")
@@ -106,3 +117,27 @@ def test_the_authoring_guide_works_word_for_word(prefix, tmp_path):
     assert wrong.exercises["draw_index"].misconception == "nothing is rejected"
     assert "max(weights)" not in (tmp_path / "handout" / "rejection.py").read_text()
     assert len((tmp_path / "authored/rejection/suite.py").read_text().splitlines()) < 40
+
+
+def test_the_reshaping_guide_works_word_for_word(prefix, tmp_path):
+    guide = (ROOT / "docs" / "reshaping.md").read_text()
+    blocks = re.findall(r"(?:`(\S+)`:\n\n)?```(\w*)\n(.*?)```", guide, re.DOTALL)
+    for path, language, text in blocks:
+        if language == "sh":
+            shell(prefix, tmp_path, text)  # the audit exits 1 on a shortfall
+        elif language == "python":
+            with (tmp_path / path).open("a") as file:
+                file.write(f"\n\n{text}")
+    handout = (tmp_path / "handout" / "week3.py").read_text()
+    assert "def sample_action" in handout
+    assert "stick_threshold" not in handout
+
+    right = (tmp_path / "authored/week3/right_2.py").read_text() + ACTION_BEFORE_COIN
+    for student, text in (("right", right), ("wrong", right + EPSILON_IGNORED)):
+        hand_in(tmp_path / "in", student, "week3.py", text)
+    shell(prefix, tmp_path, "mcrl-grader grade in --assignment week3 --out results --jobs 1")
+    right, wrong = read_records(tmp_path / "results")
+    assert right.score + right.pending == right.max_score
+    assert right.exercises["sample_action"].score == 2
+    assert "stick_threshold" not in right.exercises
+    assert wrong.exercises["epsilon_greedy"].misconception == "ε ignored"

@@ -38,6 +38,7 @@ def test_an_authored_assignment_is_released_with_the_course_facts(tmp_path):
         "variants_key": "k",
         "skip": {"sums": ["triangle"]},
         "extra_imports": ["pandas"],
+        "cpu_seconds": 10,
     }
     assert "triangle = " not in (out / "sums.py").read_text("utf-8")
     assert "mcrl variant" in (out / "README.md").read_text("utf-8")

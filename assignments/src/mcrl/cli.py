@@ -19,7 +19,8 @@ def check(file: Path, exercise: str | None, seconds: float) -> bool:
     pack, results = check_file(file, exercise, seconds)
     print(f"{report.overview(pack.name, results)}\n\n{report.outcome(results)}")
     if result := report.focus(results):
-        print(f"For a hint: mcrl hint {_typed(file)} {result.name}")
+        if result.hints:
+            print(f"For a hint: mcrl hint {_typed(file)} {result.name}")
     elif not exercise:
         print(f"\nBefore you hand in: mcrl ready {_typed(file)}")
     return result is None

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from mcrl_grader.batch import due_students, grade_into, secret_seed
+from mcrl_grader.course.copies import warn_of_edited_copies
 from mcrl_grader.course.layout import Course
 from mcrl_grader.engine.job import Job, Pool
 from mcrl_grader.engine.pool import cores, grade_locally
@@ -45,6 +46,7 @@ def grade_class(
     if out.resolve().is_relative_to(submissions.resolve()):
         raise UserError(f"{out} would be taken for a student. Put --out outside {submissions}.")
     require_ours(out, grading=True)
+    warn_of_edited_copies(course, assignment)
     link = _nbgrader_link(submissions, course, assignment, out)
     if link and roster:
         raise UserError("An nbgrader course's gradebook is its class list. Leave out --roster.")

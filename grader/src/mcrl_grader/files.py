@@ -86,5 +86,10 @@ def written_files(manifest: Path) -> dict[str, list[str]]:
         return {}
 
 
+def is_as_written(path: Path, digests: Collection[str]) -> bool:
+    """Whether a file is one of the versions that its manifest lists."""
+    return path.is_file() and _digest(path.read_bytes()) in digests
+
+
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()

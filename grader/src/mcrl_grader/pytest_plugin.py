@@ -53,6 +53,7 @@ def student(
     request: pytest.FixtureRequest, _mcrl_graders: dict[Path, "Grader"]
 ) -> Iterator["Student"]:
     from mcrl.submission import Unreadable, read_cells
+    from mcrl_grader.course.source import dropped
     from mcrl_grader.engine.collection import name_in_file
     from mcrl_grader.engine.suite import collected_checks
     from mcrl_grader.records import ExerciseResult
@@ -63,6 +64,8 @@ def student(
     if folder not in _mcrl_graders:
         _mcrl_graders[folder] = _grader(request.config, folder)
     grader, path = _mcrl_graders[folder], option.submission.resolve()
+    if (exercise := request.function.claim.exercise) in dropped(grader.assignment):
+        pytest.skip(f"{exercise} is dropped from this fork.")
     try:
         cells = read_cells(path.name, path.read_bytes(), with_text=True)
     except Unreadable as error:

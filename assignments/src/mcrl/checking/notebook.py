@@ -56,7 +56,7 @@ class ReadBack:
 def check_namespace(
     namespace: dict[str, Any], assignment: str, exercise: str | None, seconds: float = SECONDS
 ) -> Checked:
-    pack = open_pack(kit_for(Path.cwd()), assignment)
+    pack = open_pack(kit_for(Path.cwd(), assignment), assignment)
     history = kernel.history_of(namespace)
     saved = kernel.read_saved(kernel.saved_path(namespace, assignment)) if history else None
     why_stale = cache(lambda name: history.why_stale(name, saved) if history else "")

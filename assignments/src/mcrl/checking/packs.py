@@ -1,6 +1,7 @@
 """Finding an assignment's public checks, and the assignment that a file belongs to."""
 
 import json
+import os
 import re
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -11,6 +12,10 @@ from mcrl.submission import Cell, Unreadable, read_cells
 
 RELEASED_KIT = Path("kit", "src", "mcrl")
 COURSE_FACTS = "course.json"
+ATTACHMENTS = "attachments"  # in a kit: for each assignment, a folder of its images and data
+
+_INSTALLED = Path(__file__).parents[1]
+_SAYS_IT_IS = re.compile(r'mcrl\.(?:check|ready)\("(\w+)"|`mcrl ready (\w+)\.py`')
 
 
 class Problem(Exception):
@@ -33,10 +38,23 @@ class Pack(NamedTuple):
         return [_choose(f"exercise in {self.name}", exercise, self.asked)]
 
 
-def kit_for(folder: Path) -> Path:
-    """The release's own kit if `folder` is a release: it may be newer than the installed one."""
-    released = folder.absolute() / RELEASED_KIT
-    return released if (released / COURSE_FACTS).is_file() else Path(__file__).parents[1]
+def kit_for(folder: Path, assignment: str | None = None) -> Path:
+    """The nearest kit that has the assignment. A release's may be newer than the installed one."""
+    kits = _kits_near(folder)
+    return next((kit for kit in kits if assignment in _assignments(kit)), kits[0])
+
+
+def _kits_near(folder: Path) -> list[Path]:
+    """Those of the release that `folder` is, of any that it lies in, and the installed one."""
+    folder = folder.resolve()
+    kits = [each / RELEASED_KIT for each in (folder, *folder.parents)]
+    released = [kit for kit in kits if os.path.isfile(kit / COURSE_FACTS)]  # noqa: PTH113
+    # A kit holds code, and anyone could have put one into a folder as far up as /tmp.
+    return [*(kit for kit in released if kit == kits[0] or _is_own(kit)), _INSTALLED]
+
+
+def _is_own(path: Path) -> bool:
+    return not hasattr(os, "getuid") or path.stat().st_uid == os.getuid()
 
 
 def course_facts(kit: Path) -> dict[str, Any]:
@@ -47,7 +65,12 @@ def course_facts(kit: Path) -> dict[str, Any]:
 
 
 def open_pack(kit: Path, name: str) -> Pack:
-    stored = kit / "public" / f"{_choose('assignment', name, _assignments(kit))}.json"
+    if name not in (known := _assignments(kit)):
+        raise Problem(
+            f"The checks of {name!r} are not here. They come in the folder `kit` of its handout, "
+            f"so work in that handout's folder. This kit has: {', '.join(known)}."
+        )
+    stored = kit / "public" / f"{name}.json"
     data, skip = json.loads(stored.read_bytes()), course_facts(kit)["skip"].get(name, ())
     return Pack(name, stored.with_suffix(".py"), data, [key for key in data if key not in skip])
 
@@ -66,13 +89,21 @@ def read_work(file: Path) -> list[Cell]:
 
 def pack_for(file: Path, cells: list[Cell]) -> Pack:
     """The assignment that the file is named after, or else the one that it defines most of."""
-    kit, code = kit_for(file.parent), "\n".join(cell.source for cell in cells)
+    code = "\n".join(cell.source for cell in cells)
     defined = set(re.findall(r"^(?:def\s+)?(\w+)\s*[(=:]", code, re.MULTILINE))
-    packs = [open_pack(kit, name) for name in _assignments(kit)]
+    nearest = {name: kit for kit in _kits_near(file.parent)[::-1] for name in _assignments(kit)}
+    # A fork has its original's exercises, so only the handout's own words tell the two apart.
+    said = {"".join(match) for match in _SAYS_IT_IS.findall(code)}
+    if len(said) == 1 and (file.stem in said or file.stem not in nearest):
+        (name,) = said
+        return open_pack(nearest.get(name, _INSTALLED), name)
+    packs = [open_pack(kit, name) for name, kit in sorted(nearest.items())]
 
     def fit(pack: Pack) -> tuple[bool, int, int]:
         count = len(defined & pack.data.keys())
         named = len(pack.name) if _letters(pack.name) in _letters(file.stem) else 0
+        if pack.name == file.stem and count:
+            return True, len(defined), named
         # A file called off_policy_control.py is named after two: what it defines decides.
         return bool(named and count), count, named
 

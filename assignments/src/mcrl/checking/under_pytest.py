@@ -15,7 +15,7 @@ from mcrl.checking.runner import check_cells
 def public_checks(test_file: str, assignment: str) -> Callable[[str], None]:
     """A test of each exercise, in whichever of the script and the notebook has more answers."""
     folder = Path(test_file).parent
-    pack = open_pack(kit_for(folder), assignment)
+    pack = open_pack(kit_for(folder, assignment), assignment)
 
     @cache
     def checked() -> tuple[Path, list[Result]]:

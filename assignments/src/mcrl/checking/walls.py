@@ -19,10 +19,12 @@ _REFUSED = {
 }
 
 
-def enter(allowed_imports: Collection[str]) -> None:
+def enter(allowed_imports: Collection[str], attachments: Path) -> None:
     """For the rest of this process, and for the student's code alone."""
     real_import = builtins.__import__
     libraries = [Path(each).absolute() for each in sys.path if each]
+    if has_data := attachments.is_dir():
+        os.chdir(attachments)
 
     def checked_import(name: str, globals: Any = None, *more: Any, **options: Any) -> Any:
         package = name.partition(".")[0]
@@ -33,13 +35,16 @@ def enter(allowed_imports: Collection[str]) -> None:
             stand_ins.discard_saved_arrays()
         return module
 
-    def is_in_a_library(file: str | bytes) -> bool:
-        return any(map(Path(os.fsdecode(file)).is_relative_to, libraries))
+    def is_readable(file: str | bytes) -> bool:
+        path = Path(os.fsdecode(file))
+        if has_data and path.resolve().is_relative_to(attachments.resolve()):
+            return True
+        return any(map(path.is_relative_to, libraries))
 
     def refuse(event: str, arguments: tuple[Any, ...]) -> None:
         if event not in _REFUSED or not _is_for_the_student(sys._getframe()):
             return
-        if event == "open" and (isinstance(arguments[0], int) or is_in_a_library(arguments[0])):
+        if event == "open" and (isinstance(arguments[0], int) or is_readable(arguments[0])):
             return
         raise PermissionError(WALLS)
 

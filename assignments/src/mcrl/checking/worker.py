@@ -9,7 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from mcrl.checking import walls
-from mcrl.checking.packs import course_facts, open_pack
+from mcrl.checking.packs import ATTACHMENTS, course_facts, open_pack
 from mcrl.checking.results import Result, judge_all
 from mcrl.checking.saved_work import SavedWork
 from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS, THEIR_DEPENDENCIES
@@ -36,13 +36,13 @@ def main(kit: str, assignment: str, *warm: str) -> None:
     if not (line := jobs.readline()):
         return
     cells, wanted, finished, seconds = json.loads(line)
-    program = Program([Cell(*cell) for cell in cells], list(exercises))
+    program = Program([Cell(*cell) for cell in cells], list(pack.data))
     done = {row[0]: Result(*row) for row in finished}
     os.dup2(nothing, 2)
     facts = course_facts(Path(kit))
     allowed = {*ALLOWED_IMPORTS, *THEIR_DEPENDENCIES, *DISPLAY_IMPORTS, *facts["extra_imports"]}
     allowed |= sys.stdlib_module_names
-    walls.enter(allowed)
+    walls.enter(allowed, Path(kit, ATTACHMENTS, assignment))
     saved = SavedWork(program, allowed, facts["cpu_seconds"])
     for result in done.values():
         saved.remember(result)

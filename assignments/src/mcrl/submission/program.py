@@ -46,7 +46,12 @@ def _display(*values: object, **options: object) -> None:
     print(*values)
 
 
-_NAMESPACE: dict[str, Any] = {"__name__": MODULE_NAME, "input": _no_input, "display": _display}
+_NAMESPACE: dict[str, Any] = {
+    "__name__": MODULE_NAME,
+    "__file__": f"{MODULE_NAME}.py",  # so that `Path(__file__).parent` is where the data is
+    "input": _no_input,
+    "display": _display,
+}
 
 
 class Program:

@@ -8,6 +8,7 @@ import msgspec
 from mcrl_grader.audit.findings import StatisticalTest
 from mcrl_grader.audit.mutation import Identity
 from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.source import dropped
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_toml
 
@@ -63,7 +64,8 @@ def read_survivors(assignment: Assignment) -> dict[Identity, Survivor]:
         if entry.identity in survivors:
             raise UserError(f"{path} explains {describe(entry.identity)} twice.")
         survivors[entry.identity] = entry
-    return survivors
+    unset = dropped(assignment)
+    return {key: entry for key, entry in survivors.items() if entry.exercise not in unset}
 
 
 def describe(identity: Identity) -> str:

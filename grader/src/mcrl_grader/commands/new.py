@@ -12,10 +12,8 @@ def new(
     course: CourseOption = None,
 ) -> None:
     """Start an assignment of your own in the course folder, with working examples in it."""
-    from pathlib import Path
+    from mcrl_grader.course.scaffold import folder_to_author_in, scaffold
 
-    from mcrl_grader.course.scaffold import scaffold
-
-    folder = scaffold(course or Path(), name)
+    folder = scaffold(folder_to_author_in(course), name)
     print(f"Started {folder}: source.py, suite.py, public.py and bugs.toml.")
     print(f"Edit them, then prove them with `mcrl-grader audit --assignment {name}`.")

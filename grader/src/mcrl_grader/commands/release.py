@@ -18,6 +18,7 @@ def release(
     """Write what students receive: stubs, notebooks, the kit and a README."""
     from mcrl_grader import release as releases
     from mcrl_grader.course.layout import Course
+    from mcrl_grader.release.contents import describe
     from mcrl_grader.release.folder import other_files
     from mcrl_grader.text import listed
 
@@ -25,6 +26,9 @@ def release(
     print(opened.description)
     names = releases.release(opened, out, assignment or ())
     print(f"Released {', '.join(names)} to {out.resolve()}")
+    for name in names:
+        for line in describe(opened.assignment(name)):
+            print(line)
     print("Solutions get all the autograded marks and stubs get none.")
     if others := other_files(out):
         print(f"No release wrote {listed(others)}. Look at that before students get the folder.")

@@ -12,10 +12,13 @@ In place of `edits`, `code` replaces the whole definition. With `constant = 500`
 text and in the diagnosis stands for that number, and the grader fits the student's own.
 """
 
+import re
+
 import msgspec
 
+from mcrl_grader.course.experiments import names_in
 from mcrl_grader.course.layout import Assignment
-from mcrl_grader.course.source import parse
+from mcrl_grader.course.source import dropped, inherited, parse, read
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_text, read_toml
 
@@ -43,7 +46,8 @@ class _BugFile(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def bugs(assignment: Assignment) -> list[Bug]:
-    return read_toml(assignment.folder / "bugs.toml", _BugFile).bug
+    listed, unset = read_toml(assignment.folder / "bugs.toml", _BugFile).bug, dropped(assignment)
+    return [bug for bug in listed if bug.exercise not in unset]
 
 
 def apply(bug: Bug, source_text: str) -> str:
@@ -71,4 +75,21 @@ def edited(bug: Bug, definition: str, constant: float | None) -> str:
 
 def right_solutions(assignment: Assignment) -> dict[str, str]:
     """Whole simulated right submissions, by file name without `.py`."""
-    return {path.stem: read_text(path) for path in sorted(assignment.folder.glob("right_*.py"))}
+    paths = sorted(assignment.folder.glob("right_*.py"))
+    return {path.stem: _with_added_exercises(assignment, read_text(path)) for path in paths}
+
+
+def _with_added_exercises(assignment: Assignment, text: str) -> str:
+    """A right solution that came with a fork borrows the source's answers to what was added."""
+    authored, original = read(assignment), inherited(assignment)
+    added = authored.exercises.keys() - original if original else set()
+    wanted = {name for name in added if not re.search(rf"(?m)^(\w+ )?{name}\b", text)}
+    borrowed = []
+    for cell in reversed(authored.cells):
+        if not wanted or not cell.is_code or cell.exercise in original:
+            continue
+        bound, needed = names_in(cell.text)
+        if bound & wanted:
+            borrowed.append(cell.text)
+            wanted |= needed
+    return "\n\n".join([text, *reversed(borrowed)])

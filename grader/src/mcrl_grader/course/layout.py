@@ -15,6 +15,9 @@ from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.text import squashed
 
 AUTHORED_FOLDER = "authored"
+FORK_FILE = "fork.toml"
+BUILT_FILE = ".built.json"
+RELEASE_MANIFEST = ".mcrl-release.json"
 NO_COURSE = Path("none")  # as --course, it asks for the default settings
 _FOR_DEFAULTS = f"For the default settings, give --course {NO_COURSE}."
 
@@ -39,6 +42,13 @@ def files_in(folder: Path) -> list[Path]:
         folders[:] = [name for name in folders if not name.startswith((".", "__pycache__"))]
         found += [Path(parent, name) for name in names if not name.startswith(".")]
     return sorted(found)
+
+
+def product_files() -> set[Path]:
+    """The three packages' files. A wheel's copies are left out, so that a checkout has the same."""
+    copies = (SOLUTIONS, KIT_PROJECT.parent)
+    paths = (path for folder in (KIT, REFERENCE, PACKAGE) for path in files_in(folder))
+    return {path for path in paths if path.parent not in copies}
 
 
 @dataclass(frozen=True)
@@ -91,6 +101,7 @@ class Course:
         root = folder.resolve()
         if not cls.is_in(root):
             raise UserError(f"{folder} has no {SETTINGS_FILE}. `mcrl-grader init` makes one.")
+        _refuse_unread_lessons(root)
         if not (root / SETTINGS_FILE).is_file():
             return cls(root)
         course = cls(root, read_settings(root / SETTINGS_FILE))
@@ -114,7 +125,8 @@ class Course:
         """The course's own assignments, by path within it, to rebuild them on another machine."""
         if not self.folder:
             return {}
-        paths = files_in(self.folder / AUTHORED_FOLDER)
+        authored = self.folder / AUTHORED_FOLDER
+        paths = [*files_in(authored), *authored.glob(f"*/{BUILT_FILE}")]
         return {path.relative_to(self.folder).as_posix(): path.read_bytes() for path in paths}
 
     def assignment(self, name: str) -> Assignment:
@@ -122,6 +134,19 @@ class Course:
         if name not in known:
             raise UserError(f"There is no assignment {name!r}. {did_you_mean(name, known)}")
         return known[name]
+
+
+def _refuse_unread_lessons(root: Path) -> None:
+    """A built-in lesson cannot be changed by putting a version of it into the course."""
+    authored = root / AUTHORED_FOLDER
+    built_in = {squashed(name): name for name in BUILT_IN}
+    for path in sorted(authored.iterdir()) if authored.is_dir() else ():
+        if name := built_in.get(squashed(path.stem)):
+            raise UserError(
+                f"{path} has the name of a built-in assignment, which it cannot change. Rename it "
+                f"or move it away. For a version of your own, run `mcrl-grader fork {name} NEW` "
+                f"and edit {AUTHORED_FOLDER}/NEW/source.py."
+            )
 
 
 class UnclearCourse(UserError):

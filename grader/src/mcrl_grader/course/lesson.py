@@ -78,8 +78,10 @@ def asked(
     skip: Collection[str],
     given: Collection[Cell],
     points: Mapping[str, float],
+    absent: Collection[str],
 ) -> list[Cell]:
-    kept = list(_without_skipped(cells, skip, given))
+    """`absent` are the exercises whose cells a fork has deleted."""
+    kept = list(_without_skipped(cells, skip, given, absent))
     plain = [cell.text for cell in kept if cell.is_code and not cell.is_experiment]
     others = {name for code in plain for name in names_in(code).bound}
     wrapped = iter(experiments.wrap_all([cell.text for cell in kept if cell.is_experiment], others))
@@ -102,23 +104,51 @@ def _add_points(cells: list[Cell], worth: str) -> None:
         cells.append(Cell.prose(f"**Task** ({worth})."))
 
 
-def _without_skipped(
-    cells: Sequence[Cell], skip: Collection[str], given: Collection[Cell]
+def without(cells: Sequence[Cell], names: Collection[str], given: Collection[Cell]) -> list[Cell]:
+    """With no trace of these exercises, but for the solved code of those that are `given`."""
+    return [cell for cell in _unset(cells, names, given, "here") if cell.exercise not in names]
+
+
+def tasks_without_exercises(cells: Sequence[Cell]) -> Iterator[str]:
+    """The first line of each task that no exercise follows before the next task."""
+    waiting = ""
+    for cell in cells:
+        if cell.exercise:
+            waiting = ""
+        for task in () if cell.is_code else _TASK.finditer(cell.text):
+            if waiting:
+                yield waiting
+            waiting = cell.text[task.start() :].partition("\n")[0]
+    if waiting:
+        yield waiting
+
+
+def _unset(
+    cells: Sequence[Cell], names: Collection[str], given: Collection[Cell], where: str
 ) -> Iterator[Cell]:
-    missing = set(skip) - {cell.exercise for cell in given}
+    """Take out the tasks' text, and solve the cells that are given."""
     for cell, following in zip(cells, [*cells[1:], None], strict=True):
-        if not cell.is_code and following and following.exercise in skip:
+        if not cell.is_code and following and following.exercise in names:
             if text := _without_task(cell.text, has_docstring="def " in following.stub):
                 yield Cell.prose(text)
         elif cell in given:
             if cell.exercise:
                 yield Cell.prose(
-                    f"**`{cell.exercise}` is not set in this course.** It is written for you, as "
+                    f"**`{cell.exercise}` is not set {where}.** It is written for you, as "
                     "later exercises may call it."
                 )
             code = "\n".join(line for line in cell.text.split("\n") if not MARKER.match(line))
             yield Cell.code(code)
-        elif cell.exercise in skip:
+        else:
+            yield cell
+
+
+def _without_skipped(
+    cells: Sequence[Cell], skip: Collection[str], given: Collection[Cell], absent: Collection[str]
+) -> Iterator[Cell]:
+    missing = {*skip, *absent} - {cell.exercise for cell in given}
+    for cell in _unset(cells, skip, given, "in this course"):
+        if cell.exercise in skip:
             yield Cell.prose(f"**`{cell.exercise}` is not set in this course.**")
         elif cell.is_experiment and names_in(cell.text).needed & missing:
             missing |= names_in(cell.text).bound

@@ -11,12 +11,11 @@ from mcrl.deadline import TooSlow, within
 from mcrl.observations import KnownBug, all_same, observe_each
 from mcrl.public import Exercise, ExerciseData, diagnose, load_pack
 from mcrl.submission import Program, read_cells
-from mcrl_grader.course import catalogue, source
+from mcrl_grader.course import attachments, built, catalogue, source
+from mcrl_grader.course.built import PublicData as PublicData
 from mcrl_grader.course.layout import KIT, Assignment
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import read_text
-
-PublicData = dict[str, ExerciseData]
 
 _SECONDS = 20  # for all the probes of one exercise
 
@@ -31,7 +30,8 @@ class Build:
 def public_data(assignment: Assignment) -> PublicData:
     """By exercise, what the probes see. Only an authored assignment's is built."""
     if not assignment.public.is_relative_to(KIT):
-        return build(assignment).data
+        kept = built.kept(assignment, complete=False)
+        return kept or built.keep(assignment, build(assignment).data, complete=False)
     data: PublicData = json.loads(assignment.public.with_suffix(".json").read_bytes())
     return data
 
@@ -43,17 +43,22 @@ def exercises_of(assignment: Assignment) -> dict[str, Exercise]:
         pack = load_pack(compile(text, assignment.public, "exec"))
     except Exception as error:
         raise UserError(f"{assignment.public}: {type(error).__name__}: {error}") from error
-    if odd := sorted(set(pack) ^ set(names)):
+    if odd := sorted(set(pack).difference(source.dropped(assignment)) ^ set(names)):
         raise UserError(
             f"{assignment.public} must list the exercises that {assignment.source} has between "
             f"solution markers. Only one of them has: {', '.join(odd)}."
         )
     if bare := [name for name in names if not pack[name].probes]:
         raise UserError(f"{assignment.public} has no probe for: {', '.join(bare)}.")
-    return pack
+    return {name: pack[name] for name in names}
 
 
 def build(assignment: Assignment) -> Build:
+    with attachments.within_reach(assignment):
+        return _build(assignment)
+
+
+def _build(assignment: Assignment) -> Build:
     pack, text = exercises_of(assignment), source.read(assignment).text
     result, solution = Build(), _program(text, pack)
     patience = {}  # a bug that takes far longer than the solution is taken to be endless
@@ -130,7 +135,10 @@ def _expected(assignment: Assignment, exercise: Exercise, solution: Program) -> 
         raise UserError(f"{where} does not finish its public checks in {_SECONDS} s.")
     for probe, seen in zip(exercise.probes, expected, strict=False):
         if "raised" in seen:
-            raise UserError(f"{where} fails the public check {probe.claim!r}: {seen['detail']}")
+            advice = f"\nNote that {attachments.ADVICE}." * (seen["raised"] == "FileNotFoundError")
+            raise UserError(
+                f"{where} fails the public check {probe.claim!r}: {seen['detail']}{advice}"
+            )
     if expected[-1] or not all_same(expected, _observe(exercise, solution), exercise.blanks):
         raise UserError(f"{where} gives its public checks another result each time.")
     return expected

@@ -15,6 +15,7 @@ from mcrl_grader.files import read_text
 SETTINGS_FILE = "course.toml"
 
 Feedback = Literal["marks", "claims", "full"]
+Hints = bool | Annotated[int, Meta(ge=0, le=100)]  # all, none, or so many for each exercise
 Seconds = Annotated[float, Meta(gt=0, le=3600)]
 
 
@@ -44,6 +45,8 @@ class AssignmentSettings(msgspec.Struct, frozen=True):
     points: dict[str, Annotated[float, Meta(ge=0, le=1e6)]] = {}
     due: datetime | None = None  # with its offset from UTC, once the file has been read
     groups: str = ""  # a file, relative to the course's folder
+    feedback: Feedback | None = None  # None is the course's
+    hints: Hints | None = None
 
     @property
     def scheme(self) -> str:
@@ -53,6 +56,7 @@ class AssignmentSettings(msgspec.Struct, frozen=True):
 
 class Settings(msgspec.Struct, frozen=True):
     feedback: Feedback = "full"
+    hints: Hints = True
     extra_imports: tuple[str, ...] = ()
     time_zone: str = ""
     self_study: bool = False
@@ -64,6 +68,13 @@ class Settings(msgspec.Struct, frozen=True):
     def of(self, assignment: str) -> AssignmentSettings:
         return self.assignments.get(assignment, AssignmentSettings())
 
+    def feedback_of(self, assignment: str) -> Feedback:
+        return self.of(assignment).feedback or self.feedback
+
+    def hints_of(self, assignment: str) -> bool | int:
+        own = self.of(assignment).hints
+        return self.hints if own is None else own
+
     @property
     def zone(self) -> tzinfo | None:
         return zone_named(self.time_zone) if self.time_zone else None
@@ -73,20 +84,33 @@ def read_settings(path: Path) -> Settings:
     try:
         table = tomllib.loads(read_text(path))
         _refuse_unknown_keys(table, msgspec.inspect.type_info(Settings), "")
-        level = table["feedback"] = str(table.get("feedback", Settings().feedback)).lower()
-        if level not in get_args(Feedback):
-            raise ValueError(f"feedback is {level!r}. {did_you_mean(level, get_args(Feedback))}")
+        _read_feedback(table, "")
+        for name, own in _assignment_tables(table):
+            _read_feedback(own, f"assignments.{name}.")
         _read_dates(table)
         return msgspec.convert(table, Settings)
     except (ValueError, msgspec.ValidationError) as error:
         raise UserError(f"{path}: {str(error).replace('`$.', '`')}") from error
 
 
+def _assignment_tables(table: dict[str, Any]) -> list[tuple[str, dict[str, Any]]]:
+    assignments = table.get("assignments")
+    pairs = assignments.items() if isinstance(assignments, dict) else ()
+    return [(name, own) for name, own in pairs if isinstance(own, dict)]
+
+
+def _read_feedback(table: dict[str, Any], where: str) -> None:
+    if "feedback" in table:
+        level = table["feedback"] = str(table["feedback"]).lower()
+        if level not in get_args(Feedback):
+            advice = did_you_mean(level, get_args(Feedback))
+            raise ValueError(f"{where}feedback is {level!r}. {advice}")
+
+
 def _read_dates(table: dict[str, Any]) -> None:
     zone = zone_named(str(table["time_zone"])) if table.get("time_zone") else None
-    assignments = table.get("assignments")
-    for name, own in assignments.items() if isinstance(assignments, dict) else ():
-        if isinstance(own, dict) and "due" in own:
+    for name, own in _assignment_tables(table):
+        if "due" in own:
             try:
                 own["due"] = read_deadline(str(own["due"]), zone)
             except ValueError as error:

@@ -6,19 +6,22 @@ top-level function, or the whole assignment of a top-level variable.
 
 import ast
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise, takewhile
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
+import msgspec
+
 from mcrl.submission import Program, read_cells
 from mcrl_grader.course import frame, lesson
-from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.experiments import names_in
+from mcrl_grader.course.layout import FORK_FILE, Assignment
 from mcrl_grader.course.lesson import MARKER, Cell
 from mcrl_grader.errors import UserError, did_you_mean
-from mcrl_grader.files import read_text
+from mcrl_grader.files import read_text, read_toml
 
 if TYPE_CHECKING:
     from nbformat import NotebookNode
@@ -57,6 +60,65 @@ def read(assignment: Assignment) -> Source:
         return parse(text)
     except UserError as error:
         raise UserError(f"{assignment.source}, {error}") from error
+
+
+class _Fork(msgspec.Struct, forbid_unknown_fields=True):
+    of: str = ""
+    inherited: tuple[str, ...] = ()
+
+
+def inherited(assignment: Assignment) -> tuple[str, ...]:
+    """The exercises that a fork started from. Any other assignment has none."""
+    return read_toml(assignment.folder / FORK_FILE, _Fork).inherited
+
+
+def dropped(assignment: Assignment) -> list[str]:
+    """The exercises that a fork no longer sets, and whose checks and bugs are passed over."""
+    exercises = read(assignment).exercises
+    return [name for name in inherited(assignment) if name not in exercises]
+
+
+def absent(assignment: Assignment) -> set[str]:
+    """The dropped exercises that the lesson does not hand out solved either."""
+    if not (names := set(dropped(assignment))):
+        return names
+    code = [cell.text for cell in read(assignment).cells if cell.is_code]
+    return names.difference(*(names_in(each).bound for each in code))
+
+
+def require_clean_drops(assignment: Assignment) -> None:
+    """Refuse a fork that still asks for, or calls, an exercise that it has dropped."""
+    if not (names := dropped(assignment)):
+        return
+    authored, gone = read(assignment), absent(assignment)
+
+    def refuse(passage: str, problem: str) -> UserError:
+        line = authored.text.partition(passage)[0].count("\n") + 1
+        return UserError(f"{assignment.source}, line {line}: {problem}")
+
+    for task in lesson.tasks_without_exercises(authored.cells):
+        raise refuse(
+            task,
+            f"this task has no exercise after it, so nothing would mark it. To drop it, delete its "
+            f"text too. To keep it, put its cell and markers back. Dropped: {', '.join(names)}.",
+        )
+    for cell in lesson.mark_experiments(authored.cells):
+        if not cell.is_code or cell.is_experiment:
+            continue
+        bound, needed = names_in(cell.text)
+        if called := sorted(needed & gone):
+            raise refuse(
+                cell.text,
+                f"this cell uses {called[0]}, which is dropped. Put {called[0]} back without its "
+                "markers, to hand it out solved, or do without it here.",
+            )
+        unsolved = "NotImplementedError" in cell.stub or cell.stub.endswith("= None")
+        if unsolved and (asked := sorted(bound.intersection(names))):
+            raise refuse(
+                cell.text,
+                f"students would fill in {asked[0]}, but nothing would mark it. Put its solution "
+                "back between markers, or delete the cell.",
+            )
 
 
 @lru_cache(maxsize=16)
@@ -151,8 +213,13 @@ def lesson_cells(
             advice = did_you_mean(name, source.exercises)
             raise UserError(f"There is no exercise {name!r} to skip. {advice}")
     cells = lesson.mark_experiments(source.cells)
-    given = lesson.given_cells(cells, skip, _called_by_right_solutions(assignment, skip))
-    return lesson.asked(cells, skip, given, points)
+    return lesson.asked(cells, skip, given_cells(assignment, skip), points, absent(assignment))
+
+
+def given_cells(assignment: Assignment, skip: Collection[str]) -> set[Cell]:
+    """The cells that are handed out solved when these exercises are not set."""
+    cells = lesson.mark_experiments(read(assignment).cells)
+    return lesson.given_cells(cells, skip, _called_by_right_solutions(assignment, skip))
 
 
 def _called_by_right_solutions(assignment: Assignment, skip: Collection[str]) -> set[str]:
@@ -186,13 +253,18 @@ def stub_text(
         early = takewhile(lambda cell: not cell.is_experiment, cells)
         imported = any("import mcrl" in cell.stub.split("\n") for cell in early if cell.is_code)
         opening.append(Cell.code(frame.SWITCH if imported else f"import mcrl\n\n{frame.SWITCH}"))
+    return as_script((cell.is_code, cell.stub) for cell in _after_title(cells, opening))
+
+
+def as_script(cells: Iterable[tuple[bool, str]]) -> str:
+    """In the percent format, from whether each cell is code, and its text."""
     parts = []
-    for cell in _after_title(cells, opening):
-        if not cell.is_code:
-            comment = "\n".join(f"# {line}".rstrip() for line in cell.stub.split("\n"))
+    for is_code, text in cells:
+        if not is_code:
+            comment = "\n".join(f"# {line}".rstrip() for line in text.split("\n"))
             parts.append(f"# %% [markdown]\n{comment}")
-        elif cell.stub.strip():
-            parts.append(f"# %%\n{cell.stub}")
+        elif text.strip():
+            parts.append(f"# %%\n{text}")
     return "\n\n".join(parts) + "\n"
 
 

@@ -1,6 +1,5 @@
 """From a failed exercise to what its student is told."""
 
-import runpy
 from collections.abc import Callable
 from functools import cached_property, partial
 from typing import Any
@@ -8,8 +7,9 @@ from typing import Any
 from mcrl.observations import LEAK, diagnose
 from mcrl.public import Call, Exercise, ExerciseData
 from mcrl_grader.api.checks import Check
-from mcrl_grader.course import catalogue, source
+from mcrl_grader.course import attachments, catalogue, source
 from mcrl_grader.course.layout import Assignment
+from mcrl_grader.course.modules import load_module
 from mcrl_grader.course.public_data import exercises_of, public_data
 from mcrl_grader.diagnosis import conditions
 from mcrl_grader.diagnosis.catalogued import CataloguedModel
@@ -41,11 +41,12 @@ class Diagnoser:
 
     def diagnose(self, exercise: str, session: Session, result: ExerciseResult) -> None:
         """Add to the selected exercise's `result` what is wrong with it, if that can be told."""
-        find = self._finder(exercise)
-        try:
-            findings = list(dict.fromkeys(find(Subject(session))))
-        except (Stopped, Wrong, *_MALFORMED):  # the function, or its results, cannot be followed
-            return
+        with attachments.within_reach(self._assignment):
+            find = self._finder(exercise)
+            try:
+                findings = list(dict.fromkeys(find(Subject(session))))
+            except (Stopped, Wrong, *_MALFORMED):  # it, or its results, cannot be followed
+                return
         result.misconception, result.diagnosis = joined(findings)
         least = round(ONE_SLIP_SHARE * result.max_score, 6)
         if result.score < least and not result.helpers and self._is_one_slip(exercise, findings):
@@ -62,7 +63,7 @@ class Diagnoser:
     @cached_property
     def _mistakes(self) -> dict[str, Any]:
         path = self._assignment.folder / "mistakes.py"
-        return runpy.run_path(str(path)) if path.is_file() else {}
+        return vars(load_module(self._assignment, path.stem)) if path.is_file() else {}
 
     @property
     def _models(self) -> dict[str, Model]:

@@ -14,6 +14,7 @@ from mcrl_grader.api.checks import Check
 from mcrl_grader.api.statistics import BUDGET
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
+from mcrl_grader.course.attachments import attachments
 from mcrl_grader.course.frame import CLOSING
 from mcrl_grader.course.layout import REFERENCE, Course
 from mcrl_grader.course.source import Source, read, stub_text
@@ -48,7 +49,8 @@ class Grader:
     def __init__(self, course: Course, name: str, seed: int, *, trusted: bool = False) -> None:
         self.course, self.assignment = course, course.assignment(name)
         self._trusted, self._ready = trusted, False
-        self.launcher = launcher_for(course.settings)
+        self._attachments = attachments(self.assignment)
+        self.launcher = launcher_for(course.settings, self._attachments)
         try:
             self.suite = load_suite(course, name)
             if self.suite.has_maths:
@@ -81,7 +83,7 @@ class Grader:
         try:
             if not self._ready:
                 self.launcher.close()
-                self.launcher = launcher_for(self.course.settings)
+                self.launcher = launcher_for(self.course.settings, self._attachments)
                 self._test_confinement()
             cells = read_cells(filename, data, with_text=True)
             with closing(self.session(cells)) as session:

@@ -8,16 +8,7 @@ from functools import cached_property
 from importlib.metadata import version
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from mcrl_grader.course.layout import (
-    KIT,
-    KIT_PROJECT,
-    PACKAGE,
-    REFERENCE,
-    SOLUTIONS,
-    Assignment,
-    Course,
-    files_in,
-)
+from mcrl_grader.course.layout import Assignment, Course, files_in, product_files
 from mcrl_grader.records import Record, RecordStatus
 
 if TYPE_CHECKING:
@@ -75,10 +66,7 @@ class Pool(Protocol):
 
 def suite_version(assignment: Assignment) -> str:
     """A digest of all the code that grades this assignment, with Python's and the libraries'."""
-    folders = (KIT, REFERENCE, PACKAGE, assignment.folder)
-    # A wheel has copies of what a checkout keeps elsewhere, and both must get one version.
-    copies = (SOLUTIONS, KIT_PROJECT.parent)
-    files = {path for folder in folders for path in files_in(folder) if path.parent not in copies}
+    files = product_files().union(files_in(assignment.folder))
     digests = sorted(hashlib.sha256(p.read_bytes()).digest() for p in (*files, assignment.source))
     return hashlib.sha256(b"".join(digests) + repr(library_versions()).encode()).hexdigest()
 

@@ -32,6 +32,7 @@ class Suite:
 
 def load_suite(course: Course, name: str) -> Suite:
     assignment, settings = course.assignment(name), course.settings.of(name)
+    source.require_clean_drops(assignment)
     collected = collected_checks(assignment)
     by_exercise = _by_exercise(assignment, collected)
     for exercise in (*settings.skip, *settings.points):
@@ -54,11 +55,12 @@ def load_suite(course: Course, name: str) -> Suite:
 
 
 def collected_checks(assignment: Assignment) -> list[Collected]:
-    """Collected once in a process, unless the suite is edited."""
+    """Collected once in a process, unless the suite is edited. A dropped exercise has none."""
     code = [path.read_bytes() for path in sorted(assignment.folder.rglob("*.py"))]
     if assignment not in _collected or _collected[assignment][0] != code:
         _collected[assignment] = code, collect(assignment)
-    return _collected[assignment][1]
+    dropped = source.dropped(assignment)
+    return [each for each in _collected[assignment][1] if each.check.exercise not in dropped]
 
 
 def _by_exercise(assignment: Assignment, checks: Sequence[Collected]) -> dict[str, list[Collected]]:
@@ -70,6 +72,11 @@ def _by_exercise(assignment: Assignment, checks: Sequence[Collected]) -> dict[st
                 f"{assignment.source.name} does not set. {did_you_mean(exercise, found)}"
             )
         found[exercise].append(each)
+    if source.inherited(assignment) and (bare := [name for name in found if not found[name]]):
+        raise UserError(
+            f"{assignment.source} sets {bare[0]}, but no @check in {assignment.folder} marks it. "
+            "Write one or, if you renamed an exercise, rename it in every file there."
+        )
     return {exercise: its_checks for exercise, its_checks in found.items() if its_checks}
 
 

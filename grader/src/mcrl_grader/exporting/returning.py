@@ -50,7 +50,7 @@ def return_feedback(
 
 
 def _feedback(book: Gradebook, grade: Grade, *, is_shared: bool) -> Feedback:
-    record = visible(grade.record, book.settings.feedback)
+    record = visible(grade.record, book.settings.feedback_of(grade.record.assignment))
     totals = list(_totals(grade))
     summary, sections = list(totals), ["\n".join(totals)]
     for name, exercise in record.exercises.items():

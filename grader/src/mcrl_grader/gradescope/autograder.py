@@ -76,7 +76,7 @@ def _results(order: Order, root: Path) -> results.Results:
             print(f"== {name} ==\n{feedback_text(result)}\n{result.answer}\n")
         return results.in_doubt(f"{name} could not be marked automatically." for name in undecided)
     grade = final_grade(replace(record, origin=metadata.origin), course.settings)
-    return results.scored(grade, course.settings.feedback, order.visibility)
+    return results.scored(grade, course.settings.feedback_of(job.assignment), order.visibility)
 
 
 def _grade(job: Job, students: Sequence[str], files: Sequence[tuple[str, bytes]]) -> Record:

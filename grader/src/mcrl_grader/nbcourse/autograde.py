@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from nbgrader import converters
 from nbgrader.api import Gradebook
 
+from mcrl_grader.course.copies import warn_of_edited_copies
 from mcrl_grader.errors import UserError
 from mcrl_grader.nbcourse.notebooks import our_assignments
 from mcrl_grader.nbcourse.students import students_in
@@ -53,6 +54,7 @@ class Autograde(converters.Autograde):
 
         link, faults = Link(self, self.coursedir), 0
         with link.opened() as book:
+            warn_of_edited_copies(book.course, name)
             job = Job(book.course, name, secret_seed(Path(self.coursedir.root), book))
             chosen = receive_collected(link, name, enrol=self.create_student)
             due = due_students(book, job, chosen, force=self.force)

@@ -21,6 +21,7 @@ from nbgrader.utils import temp_attrs
 from traitlets.config import Config
 
 from mcrl_grader.errors import UserError
+from mcrl_grader.nbcourse import handing_out
 from mcrl_grader.nbcourse.autograde import Autograde, AutogradeButton
 from mcrl_grader.nbcourse.export import Export
 from mcrl_grader.nbcourse.feedback import GenerateFeedback, check_before_release
@@ -44,6 +45,7 @@ def install(config: Config) -> None:
     ExchangeFactory.ReleaseFeedback = _release_current_feedback
     ExportApp.init_plugin = _init_plugin
     ExchangeCollect.do_copy = _collect_without_links
+    handing_out.install()
     if "nbgrader.server_extensions.formgrader.apihandlers" in sys.modules:
         from mcrl_grader.nbcourse import formgrader
 

@@ -14,6 +14,7 @@ from nbgrader.preprocessors import NbGraderPreprocessor
 from nbgrader.utils import compute_checksum, is_grade, is_task
 
 from mcrl_grader.course import source
+from mcrl_grader.course.copies import stamp
 from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
 from mcrl_grader.nbcourse.folder import CONFIG_FILE, CONFIG_LINE
@@ -104,6 +105,7 @@ class ReleaseStubs(NbGraderPreprocessor):
                 cell.source = cell.metadata.pop("mcrl")["stub"]
                 cell.metadata.nbgrader.checksum = compute_checksum(cell)
         nb.metadata.kernelspec = dict(_KERNEL)
+        stamp(nb)
         if not self.parent.parent.no_database:
             where = resources["nbgrader"]
             with Gradebook(where["db_url"]) as gradebook:

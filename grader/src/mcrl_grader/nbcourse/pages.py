@@ -49,7 +49,7 @@ class ShowResults(Preprocessor):
         if not (home / DATABASE).exists():
             return nb, resources
         with closing(Ledger(home)) as book:
-            key, level = (folder_name(student, ()), name), book.settings.feedback
+            key, level = (folder_name(student, ()), name), book.settings.feedback_of(name)
             grade, record = book.grade(*key), book.record(*key)
         if grade and record:
             if not for_marker:

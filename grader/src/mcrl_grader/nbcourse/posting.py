@@ -115,7 +115,8 @@ class Poster:
         if new := [student for student in absent if self._counts(student)]:
             self._tables.add(new)  # such as a group's members, whose work came from another
             self._entries = self._tables.read(self._only) | self._entries
-        shared = msgspec.json.encode([book.settings.feedback, self._points, self._tables.due])
+        level = book.settings.feedback_of(name)
+        shared = msgspec.json.encode([level, self._points, self._tables.due])
         postings = []
         for student, ours, entry in self._submissions():
             decisions = book.decisions(ours, name)

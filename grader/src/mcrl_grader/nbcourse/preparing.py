@@ -5,26 +5,20 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
 
-import nbformat
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.exchange.default import Exchange
 
-from mcrl.checking.packs import RELEASED_KIT
 from mcrl_grader.batch import secret_seed
-from mcrl_grader.course.layout import BUILT_IN, Course
+from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import SETTINGS_FILE
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook.folder import locked
 from mcrl_grader.nbcourse.folder import CONFIG_FILE, CONFIG_LINE, RECORDS_FOLDER
 from mcrl_grader.nbcourse.hooks import load_course
-from mcrl_grader.nbcourse.notebooks import source_notebook
 from mcrl_grader.nbcourse.privacy import exposures
+from mcrl_grader.nbcourse.sources import write_source
 from mcrl_grader.nbcourse.students import folder_of
-from mcrl_grader.release import public_data
-from mcrl_grader.release.contents import assignment_files, guide, kit_files, points_of
-from mcrl_grader.release.folder import write_release
-from mcrl_grader.release.vetting import vet
 from mcrl_grader.text import warn
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -47,7 +41,7 @@ def prepare(folder: Path, names: Sequence[str] = ()) -> Iterator[str]:
         problems = []
         for name in chosen:
             try:
-                yield _write_source(course, name, folder_of(app.coursedir, "source", ".", name))
+                yield write_source(course, name, folder_of(app.coursedir, "source", ".", name))
             except UserError as error:
                 problems.append(str(error))
     for exposure in exposures(folder, groupshared=app.coursedir.groupshared):
@@ -80,29 +74,6 @@ def _configure(folder: Path, app: NbGrader) -> Iterator[str]:
     yield f"Wrote {CONFIG_FILE}."
     if not has_exchange:
         yield "This machine has no exchange, so the course has one that only you can use."
-
-
-def _write_source(course: Course, name: str, place: Path) -> str:
-    assignment, shown = course.assignment(name), f"{place.parent.name}/{place.name}"
-    if any(place.glob("*.ipynb")) and not (place / RELEASED_KIT).is_dir():
-        raise UserError(f"{shown} is another assignment of yours, so {name} was not added.")
-    data = public_data(assignment)
-    if name not in BUILT_IN:
-        vet(course, assignment, data)
-    notebook = source_notebook(course, name, points_of(course, name))
-    released = kit_files(course) | assignment_files(course, assignment, data)
-    files = {path: content for path, content in released.items() if path.startswith("kit/")}
-    files |= {"README.md": _fill("README.md", name=name)} | guide()
-    files[f"{name}.ipynb"] = nbformat.writes(notebook).encode() + b"\n"
-    try:
-        # From the folder above, so that the list of what we wrote is not released with it.
-        write_release(place.parent, {f"{place.name}/{path}": files[path] for path in files})
-    except UserError as error:
-        raise UserError(
-            f"{shown} was left as it is, since {name}.ipynb, README.md or the kit has been edited "
-            "there. To renew it, move the folder away and run this again."
-        ) from error
-    return f"{shown} is ready."
 
 
 def _fill(template: str, **values: str) -> bytes:

@@ -3,11 +3,14 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from mcrl_grader.course import attachments, built, source
 from mcrl_grader.course import public_data as probes
+from mcrl_grader.course.copies import where_to_edit
 from mcrl_grader.course.layout import KIT, Assignment, Course
 from mcrl_grader.course.scaffold import require_usable_name
 from mcrl_grader.release.contents import assignment_files, kit_files, starting_files
-from mcrl_grader.release.folder import require_handout_folder, write_release
+from mcrl_grader.release.folder import refuse_edited, require_handout_folder, write_release
+from mcrl_grader.release.placing import refuse_clashes, withdrawn
 from mcrl_grader.release.vetting import vet
 
 __all__ = ["public_data", "release"]
@@ -17,9 +20,13 @@ def public_data(assignment: Assignment) -> probes.PublicData:
     """All that the kit stores for an assignment. Only an authored one's is built."""
     if assignment.public.is_relative_to(KIT):
         return probes.public_data(assignment)
+    if kept := built.kept(assignment, complete=True):
+        return kept
     from mcrl_grader.release.diagnoses import with_fingerprints  # slow: it needs pytest
 
-    return with_fingerprints(assignment, probes.build(assignment))
+    source.require_clean_drops(assignment)
+    with attachments.within_reach(assignment):
+        return built.keep(assignment, with_fingerprints(assignment, probes.build(assignment)))
 
 
 def release(course: Course, out: Path, names: Sequence[str] = ()) -> list[str]:
@@ -38,5 +45,9 @@ def release(course: Course, out: Path, names: Sequence[str] = ()) -> list[str]:
     # A course may be released week by week into one folder.
     tests = {name: f"test_{name}.py" for name in course.assignments}
     listed = [name for name, test in tests.items() if test in files or (out / test).is_file()]
-    write_release(out, files | starting_files(course, listed))
+    refuse_clashes(out, chosen)
+    for assignment in chosen:
+        name, attached = assignment.name, attachments.attachments(assignment)
+        refuse_edited(out, [f"{name}.py", f"{name}.ipynb", *attached], where_to_edit(assignment))
+    write_release(out, files | starting_files(course, listed), withdrawn(out, chosen))
     return [assignment.name for assignment in chosen]

@@ -3,7 +3,6 @@
 import json
 import sys
 from importlib import import_module
-from pathlib import Path
 from typing import Any
 
 from mcrl.observations import encode
@@ -11,21 +10,13 @@ from mcrl.plots.support import exact_path
 from mcrl.values import plain
 from mcrl_grader.course.layout import BUILT_IN, KIT_PROJECT, Assignment, Course
 from mcrl_grader.course.public_data import build, false_alarms, to_json
-from mcrl_grader.course.source import stub_text
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
-from mcrl_grader.release.contents import STUDENT_GUIDE, points_of
+from mcrl_grader.release.contents import STUDENT_GUIDE
 from mcrl_grader.release.diagnoses import with_fingerprints
+from mcrl_grader.release.one_source import default_stub, stub_path
 
 GUIDE_SOURCE = KIT_PROJECT.parents[1] / "docs" / "student-guide.md"
-
-
-def stub_path(assignment: Assignment) -> Path:
-    return KIT_PROJECT.with_name(f"{assignment.name}.py")
-
-
-def default_stub(assignment: Assignment) -> str:
-    return stub_text(assignment, points=points_of(Course(), assignment.name))
 
 
 def exact_values(assignment: Assignment) -> Any:

@@ -4,20 +4,25 @@ from dataclasses import replace
 
 import msgspec
 
-from mcrl_grader.course import source
+from mcrl_grader.course import attachments, source
+from mcrl_grader.course.experiments import names_in
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.course.public_data import PublicData, exercises_of, false_alarms
 from mcrl_grader.course.settings import Variants
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import read_text
 from mcrl_grader.release.leaks import leaks
+from mcrl_grader.release.one_source import require_one_source
 from mcrl_grader.release.self_study import JUDGES_FILE
 
 _SEED = 0  # the solution must pass under every seed, so any will do
 
 
 def vet(course: Course, assignment: Assignment, data: PublicData) -> None:
-    problems = [*find_leaks(assignment, data), *false_alarms(assignment, data)]
+    require_one_source(course, assignment)
+    problems = [*attachments.missing(assignment), *find_leaks(assignment, data)]
+    with attachments.within_reach(assignment):
+        problems += false_alarms(assignment, data)
     if problems := problems or _wrong_marks(course, assignment):
         listed = "".join(f"\n- {problem}" for problem in problems)
         raise UserError(f"{assignment.name} was not released, and nothing was written:{listed}")
@@ -31,7 +36,7 @@ def find_leaks(assignment: Assignment, data: PublicData) -> list[str]:
         for kind in (known.get("mistakes", []), known["bugs"]):
             prose |= {f"the diagnosis {each['name']!r}": each["diagnosis"] for each in kind}
     code = {
-        "the stub": source.stub_text(assignment),
+        "the stub": _stub_without_given_code(assignment),
         "the public checks": read_text(assignment.public),
         "the results of the public checks": "\n".join(
             str(known["expected"]) for known in data.values()
@@ -39,7 +44,17 @@ def find_leaks(assignment: Assignment, data: PublicData) -> list[str]:
     }
     if (judges := assignment.folder / JUDGES_FILE).is_file():
         code[JUDGES_FILE] = read_text(judges)
+    for name, path in attachments.attachments(assignment).items():
+        code[name] = path.read_text("utf-8", "ignore")
     return list(leaks(source.read(assignment), pack, code, prose))
+
+
+def _stub_without_given_code(assignment: Assignment) -> str:
+    stub, dropped = source.stub_text(assignment), source.dropped(assignment)
+    for cell in source.read(assignment).cells:
+        if cell.is_code and names_in(cell.stub).bound.intersection(dropped):
+            stub = stub.replace(cell.stub, "")
+    return stub
 
 
 def _wrong_marks(course: Course, assignment: Assignment) -> list[str]:
@@ -64,4 +79,6 @@ def _wrong_marks(course: Course, assignment: Assignment) -> list[str]:
                 problems.append(marks)
             elif role == "solution" and result.score + result.pending < result.max_score - 1e-9:
                 problems.append(f"{marks}: {result.message}")
+    if any("FileNotFoundError" in problem for problem in problems):
+        problems.append(attachments.ADVICE)
     return problems

@@ -24,7 +24,7 @@ class StudentPages:
     """Those of one assignment."""
 
     def __init__(self, book: Gradebook, assignment: str) -> None:
-        self._book, self._level = book, book.settings.feedback
+        self._book, self._level = book, book.settings.feedback_of(assignment)
         self._questions = questions(book.course, assignment)
         self._common = sha256(_version() + msgspec.json.encode((self._level, self._questions)))
 

@@ -49,6 +49,8 @@ class _FilterProgram(ctypes.Structure):
 def build_walls(readable: list[Path], cleanup: contextlib.ExitStack) -> Callable[[], None]:
     """Do the slow part once, in the server. Each child then calls the returned function.
 
+    The working folder must be `/` or among the `readable`.
+
     Raises OSError, with the cause in words, if this machine would refuse a child any step.
     """
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -59,7 +61,7 @@ def build_walls(readable: list[Path], cleanup: contextlib.ExitStack) -> Callable
         )
     with _failing_as("this kernel offers no seccomp filters"):
         program = _system_call_filter()
-    jail = None
+    jail, working_folder = None, Path.cwd()
     try:
         get_abi_version()
     except LandlockError as error:
@@ -75,7 +77,7 @@ def build_walls(readable: list[Path], cleanup: contextlib.ExitStack) -> Callable
         if jail:
             with _failing_as("this kernel offers no Landlock, and root may not use chroot"):
                 os.chroot(jail)
-                os.chdir("/")
+                os.chdir(working_folder)
             with _failing_as("this kernel offers no Landlock, and root may not change its user"):
                 os.setgroups([])
                 os.setgid(_NOBODY)
@@ -174,8 +176,9 @@ def _furnish(jail: Path, readable: list[Path]) -> None:
         if path.is_file():
             shutil.copy2(path, copy)
         elif path.name != "test":
+            ignore = None if path == Path.cwd() else unused
             shutil.copytree(
-                path, copy, ignore=unused, ignore_dangling_symlinks=True, dirs_exist_ok=True
+                path, copy, ignore=ignore, ignore_dangling_symlinks=True, dirs_exist_ok=True
             )
     for path in (jail, *jail.rglob("*")):
         path.chmod(0o755)

@@ -3,15 +3,21 @@
 import json
 import multiprocessing
 import os
+import shutil
 import socket
 import subprocess
 import sys
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import MappingProxyType
 from typing import Any, Protocol
 
 from mcrl_grader.course.settings import Settings
 from mcrl_grader.sandbox.signals import prepare_signals
 
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PATH", "TMPDIR")
+_NO_FILES: Mapping[str, Path] = MappingProxyType({})
 
 
 class Launcher(Protocol):
@@ -27,14 +33,31 @@ class Launcher(Protocol):
     def close(self) -> None: ...
 
 
-def launcher_for(settings: Settings) -> Launcher:
-    return WarmServer(settings) if sys.platform == "linux" else Spawner()
+def launcher_for(settings: Settings, files: Mapping[str, Path] = _NO_FILES) -> Launcher:
+    """Students' processes can read `files`, each by the relative path that is its key."""
+    return WarmServer(settings, files) if sys.platform == "linux" else Spawner(files)
+
+
+class _Copies:
+    """A folder of copies, so that students' processes never work beside anything hidden."""
+
+    def __init__(self, files: Mapping[str, Path]) -> None:
+        self._temporary = TemporaryDirectory(prefix="mcrl-data-") if files else None
+        self.folder = self._temporary.name if self._temporary else ""
+        for name, path in files.items():
+            Path(self.folder, name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, Path(self.folder, name))
+
+    def remove(self) -> None:
+        if self._temporary:
+            self._temporary.cleanup()
 
 
 class WarmServer:
     """The trusted end of `server`, which exits with its children when this process does."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, files: Mapping[str, Path] = _NO_FILES) -> None:
+        self._copies = _Copies(files)
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= {
@@ -43,7 +66,8 @@ class WarmServer:
             "OPENBLAS_NUM_THREADS": "1",
             "OMP_NUM_THREADS": "1",
         }
-        arguments = [str(theirs.fileno()), str(settings.limits.memory_mb), *settings.extra_imports]
+        arguments = [str(theirs.fileno()), str(settings.limits.memory_mb), self._copies.folder]
+        arguments += settings.extra_imports
         with theirs:
             self._process = subprocess.Popen(
                 [sys.executable, "-P", "-m", "mcrl_grader.sandbox.server", *arguments],
@@ -73,6 +97,7 @@ class WarmServer:
     def close(self) -> None:
         self._control.close()
         self._process.wait()
+        self._copies.remove()
 
     def _answer(self) -> Any:
         if answer := self._control.recv(4096):
@@ -83,14 +108,16 @@ class WarmServer:
 class Spawner:
     """A fresh, unconfined interpreter for each child, where there is no Linux."""
 
-    def __init__(self) -> None:
+    def __init__(self, files: Mapping[str, Path] = _NO_FILES) -> None:
+        self._copies = _Copies(files)
         self._children: dict[int, multiprocessing.context.SpawnProcess] = {}
 
     def problem(self) -> str:
         return "confinement needs Linux"
 
     def start(self, channel: socket.socket) -> int:
-        process = multiprocessing.get_context("spawn").Process(target=_serve, args=(channel,))
+        spawning = multiprocessing.get_context("spawn")
+        process = spawning.Process(target=_serve, args=(channel, self._copies.folder))
         process.start()
         assert process.pid
         self._children[process.pid] = process
@@ -105,11 +132,13 @@ class Spawner:
     def close(self) -> None:
         for pid in list(self._children):
             self.end(pid)
+        self._copies.remove()
 
 
-def _serve(channel: socket.socket) -> None:
+def _serve(channel: socket.socket, data_folder: str) -> None:
     from mcrl_grader.sandbox import child
 
     child.warm_up()
     prepare_signals()
+    os.chdir(data_folder or os.curdir)
     child.serve(channel.makefile("rb"), channel.makefile("wb"))

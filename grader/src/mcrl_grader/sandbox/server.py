@@ -21,8 +21,12 @@ from mcrl_grader.sandbox.readable import OtherPackages, libraries, packages
 from mcrl_grader.sandbox.signals import prepare_signals
 
 
-def main(control: socket.socket, memory_mb: int, extra_imports: list[str]) -> None:
+def main(
+    control: socket.socket, memory_mb: int, data_folder: str, extra_imports: list[str]
+) -> None:
     child.warm_up()
+    data = [Path(data_folder).resolve()] if data_folder else []
+    os.chdir(data_folder or "/")
     allowed = packages(extra_imports)
     pages = int(Path("/proc/self/statm").read_text().split()[0])
     address_space = pages * resource.getpagesize() + memory_mb * 2**20
@@ -35,7 +39,7 @@ def main(control: socket.socket, memory_mb: int, extra_imports: list[str]) -> No
         try:
             from mcrl_grader.sandbox.confine import build_walls
 
-            enter_walls = build_walls(libraries(allowed), cleanup)
+            enter_walls = build_walls(libraries(allowed) + data, cleanup)
         except (OSError, RuntimeError) as error:  # a missing libseccomp is a RuntimeError
             problem = str(error)
         if most_memory != resource.RLIM_INFINITY and most_memory < address_space:
@@ -89,5 +93,5 @@ def _end(pid: int) -> int:
 
 
 if __name__ == "__main__":
-    main(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), sys.argv[3:])
+    main(socket.socket(fileno=int(sys.argv[1])), int(sys.argv[2]), sys.argv[3], sys.argv[4:])
     os._exit(0)  # tearing down the interpreter would only keep the grader waiting

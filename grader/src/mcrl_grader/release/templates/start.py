@@ -21,7 +21,7 @@ def install():
     # An environment stops working when its folder moves, and a new release may bring a new kit.
     wanted = hashlib.sha256(os.fsencode(HERE))
     for path in sorted((HERE / "kit").rglob("*")):
-        if path.suffix in (".py", ".json", ".toml"):
+        if path.is_file() and "__pycache__" not in path.parts:
             wanted.update(path.read_bytes())
     stamp = ENVIRONMENT / "mcrl-installed"
     if stamp.is_file() and stamp.read_text() == wanted.hexdigest():
