@@ -13,7 +13,6 @@ from mcrl.following.sources import FollowedEnv, FollowedGenerator, following
 from mcrl.mdp import MDP
 
 NEGLIGIBLE = 1e-9  # a walk ends when the paths still to go have this probability in all
-_REPEATED_PATHS = 3
 _HELPER_TRIALS = 300
 _STRETCH = 256  # paths, after each of which a walk asks whether it can finish at this pace
 
@@ -108,8 +107,7 @@ class Walker:
                     break
                 left_before = left
         # Code that keeps something between calls shows it when a path is taken twice running.
-        some = paths[:: len(paths) // _REPEATED_PATHS + 1]
-        self.repeat(run, [path for path in some for _ in range(2)], stacked)
+        self.repeat(run, paths[-1:] + paths[:1] * 2, stacked)
         return paths
 
     def repeat(

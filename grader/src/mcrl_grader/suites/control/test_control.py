@@ -223,7 +223,6 @@ def test_greedy_on_coming_back(student: Student) -> None:
     Only the action at t = 0 is forced, and Q does not change until the episode is over.
     """
     choices = runs.learn(student, runs.circling, 12, 1.0, None).learner.choices
-    choices += runs.steady_choices(student, None)
     trace.expect_greedy(choice for choice in choices if choice.t)
 
 

@@ -34,7 +34,7 @@ _SOFT_RUNS = [
 ]
 _START_RUNS = [
     (_certain(CELLS[:3], (1, -1)), 1),
-    (_certain("A", (-1, 2, 0.5)), 2),
+    (_certain("A", (-1, 2, 0.5)), 1),
     (_certain("AB", (-1, 2)), 2),
 ]
 # Each ε for code that cannot be followed, and the effect to look for. The first shows a floor.

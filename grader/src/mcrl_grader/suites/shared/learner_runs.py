@@ -114,12 +114,6 @@ def episode_count(student: Student, epsilon: Exploring) -> None:
     learn(student, lambda draw: arcade(draw, {0: None}, 2), 7, 1.0, epsilon, slack=0)
 
 
-def steady_choices(student: Student, epsilon: Exploring) -> list[trace.Choice]:
-    """Many cheap steps with a clear greedy action, in which even rare exploring shows."""
-    lesson = learn(student, lambda d: arcade(d, {0: 0}, 6, stop=1 / 12), 4, 0.0, epsilon)
-    return lesson.learner.choices
-
-
 def greedy_runs(student: Student, epsilon: Exploring) -> list[Lesson]:
     """Runs in which the greedy action changes often: with costs alone, and with small rewards."""
     return [
