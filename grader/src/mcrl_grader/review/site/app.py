@@ -26,6 +26,7 @@ from mcrl_grader.review.site.views import answers, classes, markers, rubrics, st
 from mcrl_grader.sheets import number_text
 
 LARGEST_REQUEST = 1_000_000  # bytes
+_LONGEST_HIGHLIGHTED_LINE = 500  # the lexer's time can grow as the square of a line's length
 _TEMPLATES = Path(__file__).parent / "templates"
 _ASSETS = {"site.css": "text/css", "site.js": "text/javascript"}
 
@@ -88,7 +89,9 @@ def new_app(
     return Guard(app, site.links, public_url)
 
 
-def _highlighted(code: str) -> Markup:
+def _highlighted(code: str) -> str:
+    if any(len(line) > _LONGEST_HIGHLIGHTED_LINE for line in code.split("\n")):
+        return code
     return Markup(highlight(code, PythonLexer(), HtmlFormatter(nowrap=True)).rstrip("\n"))
 
 
