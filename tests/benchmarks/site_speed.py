@@ -29,7 +29,7 @@ sys.path.append(str(Path(__file__).parents[1]))
 from marking_site import Served
 
 NAME, EXERCISE = "control", "why_boundary_moves"
-SIZES, ROUNDS = (30, 3000), 25
+SIZES, ROUNDS = (30, 3000), 100
 QUESTION = f"class/{NAME}/question/{EXERCISE}"
 
 
@@ -54,6 +54,7 @@ class Visitor:
     def __init__(self, served):
         self.connection = http.client.HTTPConnection("127.0.0.1", served.port)
         self.root, self.seconds = urlsplit(served.url).path, defaultdict(list)
+        self.marked = None
 
     def fetch(self, label, path, **form):
         began, headers = time.perf_counter(), {"Content-Type": "application/x-www-form-urlencoded"}
@@ -67,9 +68,13 @@ class Visitor:
 
     def round(self):
         answer = self.fetch("Finding the next answer", f"{QUESTION}/next")
-        page = self.fetch("An answer", answer)
+        self.fetch("An answer", answer)
+        # One answer is marked over and over, or the small class would run out of them.
+        answer = self.marked = self.marked or answer
+        page = self.fetch("A marked answer", answer)
+        item = 1 + len(self.seconds["A marked answer"]) % 3
         seen = dict(re.findall(r'name="(work|decisions)" value="(.*?)"', page))
-        self.fetch("Saving a mark", answer, item=1, comment="Say why.", **seen)
+        self.fetch("Saving a mark", answer, item=item, comment="Say why.", **seen)
         self.fetch("Queues", "")
         self.fetch("Overview", f"class/{NAME}")
         self.fetch("Answers", QUESTION)
