@@ -1,4 +1,4 @@
-"""Per-student numbers for the derivations, from a student's id and the public course key."""
+"""Per-student numbers and puzzles, from a student's id and the public course key."""
 
 import hashlib
 import unicodedata
@@ -14,6 +14,7 @@ class Variant:
     n_actions: int = 4
     loop_probability: Fraction = Fraction(9, 10)
     behavior_left: Fraction = Fraction(1, 2)
+    puzzle: int = 0  # the argument of `mcrl.envs.puzzles.puzzle`
 
 
 def variant(student_id: str, key: str) -> Variant:
@@ -34,4 +35,5 @@ def variant(student_id: str, key: str) -> Variant:
         # Exercise 5.7's series diverges because every loop_probability exceeds every behavior_left.
         loop_probability=Fraction(pick("loop_probability", range(600, 990)), 1000),
         behavior_left=Fraction(pick("behavior_left", range(10, 60)), 100),
+        puzzle=pick("puzzle", range(1, 1_000_000)),
     )

@@ -77,7 +77,7 @@ def blackjack() -> None:
         "You decide, seeing\n(total, dealer's card,\nusable ace)",
     )
     card, dealer = "Take a card", "The dealer draws\nto 17 or more"
-    _diagram(
+    diagram(
         "One hand of blackjack",
         {deal: (0, 1), decide: (2.3, 1), card: (5.3, 2), dealer: (5.3, 0)},
         {"Lose: −1": (8.6, 2), "Draw: 0": (8.6, 0.6), "Win: +1": (8.6, -0.6)},
@@ -96,7 +96,7 @@ def blackjack() -> None:
 
 def self_loop() -> None:
     """The family of worlds in `every_visit_bias`."""
-    _diagram(
+    diagram(
         "One state, γ = 1",
         {"s": (0, 0)},
         {"end": (3.5, 0)},
@@ -106,7 +106,7 @@ def self_loop() -> None:
 
 def fork() -> None:
     """The world of `coverage_witness`."""
-    _diagram(
+    diagram(
         "Episodes begin in A",
         {"A": (0, 0), "B": (2.6, 0.6)},
         {"end: 0": (2.6, -0.6), "end: +2": (5.4, 1.1), "end: −2": (5.4, 0.1)},
@@ -121,7 +121,7 @@ def fork() -> None:
 
 def left_or_right() -> None:
     """The loop on which ordinary importance sampling has infinite variance."""
-    _diagram(
+    diagram(
         "The target always goes left; the behavior does with probability b",
         {"s": (0, 0)},
         {"end: +1": (-3.4, 0), "end: 0": (3.4, 0)},
@@ -136,7 +136,7 @@ def left_or_right() -> None:
 def road() -> None:
     """The lanes of `mcrl.plots.road`."""
     slow, fast = "slow lane\n(the start)", "fast lane"
-    _diagram(
+    diagram(
         "Each step's reward. Steering works 9 times in 10",
         {slow: (0, 0), fast: (4, 0)},
         {},
@@ -149,12 +149,18 @@ def road() -> None:
     )
 
 
-def _diagram(
-    title: str, states: Mapping[str, Point], ends: Mapping[str, Point], arrows: Sequence[Arrow]
+def diagram(
+    title: str,
+    states: Mapping[str, Point],
+    ends: Mapping[str, Point],
+    arrows: Sequence[Arrow],
+    room: Point = (0.0, 0.0),
 ) -> None:
+    """Boxes at the given points, and arrows. `room` is left free to the right and above."""
     places = {name: np.array(point) for name, point in {**states, **ends}.items()}
     corners = np.array(list(places.values()))
     low, high = corners.min(axis=0) - (1.2, 0.6), corners.max(axis=0) + np.array((1.2, 0.5))
+    high += room
     high[1] += 0.8 * any(arrow.start == arrow.end for arrow in arrows)
     _, axes = plt.subplots(figsize=(high - low) * 0.9 + (0, 0.4), layout="constrained")
     axes.set(title=title, xlim=(low[0], high[0]), ylim=(low[1], high[1]))

@@ -2,10 +2,12 @@
 
 import ast
 import math
+import runpy
 from dataclasses import asdict, astuple, replace
 from itertools import count
 from operator import ne
 
+from mcrl.values import plain
 from mcrl.variants import Variant, variant
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.plan import Part
@@ -16,6 +18,7 @@ from mcrl_grader.files import read_toml
 
 LEAST_DEFINITIONS = 4
 VARIANTS_FILE = "variants.toml"
+SOLVERS_FILE = "variant_answers.py"
 _VARIANT_EVERY = 4  # seeds
 _KEY = "audit"
 _MOST_LISTED = 3  # losses of one solution in one exercise
@@ -64,13 +67,16 @@ class _Variants:
             if name not in subject.source.exercises:
                 advice = did_you_mean(name, subject.source.exercises)
                 raise UserError(f"{self._path}: there is no exercise {name!r}. {advice}")
+        path = subject.assignment.folder / SOLVERS_FILE
+        defined = runpy.run_path(str(path)) if path.is_file() else {}
+        self._solvers = {name: defined[name] for name in subject.exercises if name in defined}
         probe = Attempt(subject.source.text, subject.exercises, subject.plan.seed)
         probe = replace(probe, student=_student_unlike_the_chapter(), variants_key=_KEY)
         (outcome,) = subject.bench.run("variants", [probe])
         self._left_out = [
             name
             for name, result in outcome.results.items()
-            if not accepted(result) and name not in self._answers
+            if not accepted(result) and name not in self._answers | self._solvers
         ]
         subject.findings.remarks += [
             f"{name}: not tried with variants on, since {VARIANTS_FILE} has no answer for it"
@@ -79,12 +85,14 @@ class _Variants:
 
     def turned_on(self, attempt: Attempt) -> Attempt:
         student = f"s{attempt.seed:03}"
-        numbers = {key: f"({value})" for key, value in asdict(variant(student, _KEY)).items()}
+        theirs = variant(student, _KEY)
+        numbers = {key: f"({value})" for key, value in asdict(theirs).items()}
         try:
             own = [f"{name} = {text.format(**numbers)!r}" for name, text in self._answers.items()]
         except (LookupError, ValueError) as error:
             known = ", ".join(numbers)
             raise UserError(f"{self._path}: braces may only hold one of {known}.") from error
+        own += [f"{name} = {plain(solve(theirs))!r}" for name, solve in self._solvers.items()]
         return replace(
             attempt,
             text="\n".join([attempt.text, *own]),

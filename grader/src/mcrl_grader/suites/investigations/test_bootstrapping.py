@@ -1,0 +1,75 @@
+"""Checks of batch Monte Carlo and batch TD(0)."""
+
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+
+from mcrl.mdp import Episode, State
+from mcrl_grader.api import Case, Draw, Student, check
+from mcrl_reference import bootstrapping
+
+_STATES: tuple[Sequence[State], ...] = ("ABCD", range(4), [(0, 0), (0, 1), (1, 0), (2, 1)])
+_GAMMAS = (1.0, 0.5, 0.9, 0.0, 0.99)
+Method = Callable[[Sequence[Episode], float], Mapping[State, Fraction]]
+
+
+def _in_floats(method: Method) -> Callable[[list[Episode], float], dict[State, float]]:
+    return lambda *given: {state: float(value) for state, value in method(*given).items()}
+
+
+def _batch(draw: Draw, route: Callable[[Sequence[State]], Sequence[State]]) -> Case:
+    states = draw.choice(_STATES)
+    episodes = [
+        [(state, draw.integer(0, 1), draw.integer(-20, 20) / 4) for state in route(states)]
+        for _ in range(draw.integer(1, draw.size + 1))
+    ]
+    return {"episodes": episodes, "gamma": draw.choice(_GAMMAS)}
+
+
+def _without_cycles(draw: Draw) -> Case:
+    return _batch(draw, lambda states: [s for s in states if draw.integer(0, 1)] or states)
+
+
+def _with_cycles(draw: Draw) -> Case:
+    length = min(8, draw.size + 2)
+    return _batch(
+        draw, lambda states: [draw.choice(states) for _ in range(draw.integer(1, length))]
+    )
+
+
+@check("batch_monte_carlo", points=1)
+def test_batch_monte_carlo(student: Student) -> None:
+    """Each state's Monte Carlo errors add up to 0.
+
+    Every visit counts, also a second one in the same episode.
+    """
+    student.replay(_with_cycles, _in_floats(bootstrapping.batch_monte_carlo), cases=24, longest=20)
+
+
+@check("batch_td", points=1)
+def test_batch_td_without_cycles(student: Student) -> None:
+    """Where no state can be reached from itself, each state's TD errors add up to 0.
+
+    The value after an episode's last step is 0. A move that occurs twice counts twice.
+    """
+    student.replay(_without_cycles, _in_floats(bootstrapping.batch_td), cases=16, longest=6)
+
+
+@check("batch_td", points=2)
+def test_batch_td_with_cycles(student: Student) -> None:
+    """Where states recur, each state's TD errors add up to 0.
+
+    A fixed number of sweeps may stop short. Solve the equations, or sweep until nothing moves.
+    """
+    student.replay(_with_cycles, _in_floats(bootstrapping.batch_td), cases=20, longest=20)
+
+
+@check("why_td_differs", points=2)
+def test_why_td_differs(student: Student) -> None:
+    """The answer says what TD assumes, why that usually helps, and when it does harm."""
+    student.review(
+        "Half: TD takes the future after B to be the same however B was reached (the Markov "
+        "property), so it pools every visit to B into its estimate of A, and more data lowers the "
+        "variance. Half: a case where that fails, such as two hidden situations that share one "
+        "label, in which TD stays biased with any amount of data and Monte Carlo does not. An "
+        "unlucky sample alone earns nothing for this half."
+    )
