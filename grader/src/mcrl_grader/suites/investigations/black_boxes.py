@@ -1,7 +1,7 @@
 """The estimators that a student's tests are tried on: every-visit weighted importance sampling.
 
 They run in the trusted process, and only their results go to the student's. A wrong one is written
-in the style of a right one and lists the same states, so that only its numbers give it away.
+in the style of a right one and lists all that it lists, so that only its numbers give it away.
 """
 
 import math
@@ -86,15 +86,15 @@ WRONG = [BlackBox(STYLES[place % len(STYLES)], fault) for place, fault in enumer
 def results(boxes: Sequence[BlackBox], given: Input) -> list[dict[State, float]]:
     """Each estimator's V."""
     right = _samples(given, None)
-    states = {
-        "visited": list(right),
-        "weighted": [state for state in reversed(right) if any(w for w, _ in right[state])],
-        "all": list(given["target"]),
-    }
+    weighted = {state for state, samples in right.items() if any(w for w, _ in samples)}
     tables = []
     for style, fault in boxes:
         samples = _samples(given, fault) if fault else right
-        tables.append({s: _estimate(samples.get(s, ()), style, fault) for s in states[style.lists]})
+        states = given["target"] if style.lists == "all" else right
+        table = {state: _estimate(samples.get(state, ()), style, fault) for state in states}
+        if style.lists == "weighted":
+            table = {s: value for s, value in reversed(table.items()) if value or s in weighted}
+        tables.append(table)
     return tables
 
 
