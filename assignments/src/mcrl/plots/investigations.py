@@ -27,21 +27,22 @@ def maze(mine: Puzzle) -> None:
     rows = mine.maze.transitions
     order = _longest_route(mine.maze, ["A"])
     places = {str(state): (1.9 * place, 0.0) for place, state in enumerate(order)}
-    ends, arrows = {}, []
+    ends, arrows, longest_back = {}, [], 0
     for place, state in enumerate(order):
         for action, ((_, after, reward),) in enumerate(rows[state]):
             label = f"{action}: +{reward}"
             if after is None:
                 name = "end" + " " * len(ends)  # each box needs a name of its own
                 is_last = place == len(order) - 1
-                ends[name] = (1.9 * (place + is_last), 0.0 if is_last else -1.5)
+                ends[name] = (1.9 * (place + is_last), 0.0 if is_last else -2.1)
                 arrows.append(Arrow(str(state), name, label))
             else:
                 ahead = order.index(after) - place
-                bend = 0.0 if ahead == 1 else 0.7 if ahead == -1 else 0.45
+                bend = {2: 0.28, 1: 0.0, -1: 0.6}.get(ahead, 0.45)
+                longest_back = max(longest_back, -ahead)
                 arrows.append(Arrow(str(state), str(after), label, bend))
     title = f"The maze of puzzle {mine.number}. Each arrow shows its action and its reward"
-    diagram(title, places, ends, arrows, room=(0.0, 1.9))
+    diagram(title, places, ends, arrows, room=(0.0, 0.45 * longest_back))
 
 
 def _longest_route(world: MDP, route: list[State]) -> list[State]:
@@ -192,7 +193,7 @@ def race(monte_carlo: Estimator, td: Estimator) -> None:
     _, (left, right) = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")
     for name, each in zip(("batch Monte Carlo", "batch TD(0)"), errors.mean(axis=0), strict=True):
         left.plot(sizes, each, marker="o", label=name)
-    left.set(ylabel="Root mean squared error over the visited states", ylim=0)
+    left.set(ylabel="RMS error over the visited states", ylim=0)
     left.legend()
     right.plot(sizes, (errors[:, 1] < errors[:, 0] - 1e-6).mean(axis=0), marker="o", color="grey")
     right.set(ylabel="Share of batches on which TD is closer", ylim=(0, 1))

@@ -67,9 +67,11 @@ def test_batch_td_with_cycles(student: Student) -> None:
 def test_why_td_differs(student: Student) -> None:
     """The answer says what TD assumes, why that usually helps, and when it does harm."""
     student.review(
-        "Half: TD takes the future after B to be the same however B was reached (the Markov "
-        "property), so it pools every visit to B into its estimate of A, and more data lowers the "
-        "variance. Half: a case where that fails, such as two hidden situations that share one "
-        "label, in which TD stays biased with any amount of data and Monte Carlo does not. An "
-        "unlucky sample alone earns nothing for this half."
+        "An unlucky sample is no answer to the last part, which is about unlimited data.",
+        items={
+            "TD takes what follows a state to be the same however it was reached.": 0.25,
+            "So it pools all visits to a later state, and that lowers the variance.": 0.25,
+            "A problem where this fails, such as two situations that share one state, so that TD "
+            "stays biased and Monte Carlo does not.": 0.5,
+        },
     )
