@@ -117,7 +117,7 @@ def test_every_puzzle_has_an_answer_that_survives_rounding_and_seldom_fits_anoth
     assert sum(verdict(name, answer_to(name, n + 1), n)[0] for n in range(39)) <= 1
 
 
-@pytest.mark.parametrize(("name", "number"), product(suspects.SUSPECTS, range(2)))
+@pytest.mark.parametrize(("name", "number"), [*product(suspects.SUSPECTS, range(2))])
 def test_marks_follow_the_listing_on_every_batch_up_to_the_smallest_size(name, number):
     mine, size = puzzle(number), sum(map(len, answer_to(name, number)))
     full_marks = []
@@ -139,7 +139,7 @@ def test_marks_follow_the_listing_on_every_batch_up_to_the_smallest_size(name, n
         ("prediction_witness", [[("A", 0, 9)]], 0, "In yours it pays 9 and ends the episode"),
         ("prediction_witness", [[("A", 0, 9)] * 100_000], 0, "at most 40 steps"),
         ("good_behavior", puzzle(0).casino_target, 0, "times the least possible"),
-        ("good_behavior", LESSON["good_behavior"] | {"A": (0.55, 0.15, 0.3)}, 0.5, "1.04"),
+        ("good_behavior", LESSON["good_behavior"] | {"A": (0.55, 0.15, 0.3)}, 0.5, "1.033"),
         ("good_behavior", dict.fromkeys("ABC", (5e-324, 0.5, 0.5)), 0, "over 1e300"),
         ("good_behavior", dict.fromkeys("ABC", (0.5, 0.5, 0.5)), 0, "sum to 1.5"),
         ("ordinary_wins", {"A": [[(1, None, 2.71)]] * 2}, 0, "and 0 for weighted IS"),

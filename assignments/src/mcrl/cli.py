@@ -97,7 +97,7 @@ def _with_more_answers(
 
 
 def variant(student_id: str) -> bool:
-    """Show the numbers that your maths answers must use."""
+    """Show the numbers that your answers must use."""
     from mcrl import variants
 
     key = course_facts(kit_for(Path.cwd()))["variants_key"]

@@ -23,8 +23,8 @@ class Puzzle:
     casino: MDP
     casino_target: Policy
     # For the worlds that the student builds. Each policy has the same row in every state.
-    target_row: tuple[float, float]
-    behavior_row: tuple[float, float]
+    target_row: tuple[float, ...]
+    behavior_row: tuple[float, ...]
     value: float
     n_episodes: int
     # For the loop with infinite variance.

@@ -14,7 +14,7 @@ from mcrl.envs.puzzles import Puzzle, random_walk
 from mcrl.mdp import MDP, Episode, Outcome, Policy, State
 from mcrl.plots.importance_sampling import random_walks
 from mcrl.plots.support import exact, progress, scaled
-from mcrl.plots.worlds import Arrow, diagram
+from mcrl.plots.worlds import Arrow, Point, diagram
 from mcrl.values import plain
 
 Floats = NDArray[np.float64]
@@ -27,7 +27,8 @@ def maze(mine: Puzzle) -> None:
     rows = mine.maze.transitions
     order = _longest_route(mine.maze, ["A"])
     places = {str(state): (1.9 * place, 0.0) for place, state in enumerate(order)}
-    ends, arrows, longest_back = {}, [], 0
+    ends: dict[str, Point] = {}
+    arrows, longest_back = [], 0
     for place, state in enumerate(order):
         for action, ((_, after, reward),) in enumerate(rows[state]):
             label = f"{action}: +{reward}"
@@ -174,7 +175,7 @@ def compare_estimators(mine: Puzzle, answer: object, rival: str, n: int) -> None
         world = witnesses.read_world(plain(answer))
         rows = mine.target_row, mine.behavior_row
         target, behavior = (dict.fromkeys(world.states, row) for row in rows)
-        estimates = _simulate(world, dict(target), dict(behavior), scaled(20_000), n)
+        estimates = _simulate(world, target, behavior, scaled(20_000), n)
         _histograms({name: estimates[name] for name in ("ordinary", rival)}, n, mine.value)
 
 

@@ -30,13 +30,19 @@ def self_study_data(course: Course, assignment: Assignment) -> dict[str, Any]:
     }
     path = assignment.folder / JUDGES_FILE
     judges = read_text(path) if path.is_file() else ""
-    defined = [node.name for node in ast.parse(judges).body if isinstance(node, ast.FunctionDef)]
-    return {"formulas": formulas, "witnesses": [n for n in defined if n in pack], "judges": judges}
+    witnesses = [name for name in _functions(judges) if name in pack and name not in personal]
+    return {"formulas": formulas, "witnesses": witnesses, "judges": judges if witnesses else ""}
+
+
+def _functions(code: str) -> list[str]:
+    return [node.name for node in ast.parse(code).body if isinstance(node, ast.FunctionDef)]
 
 
 def _personal(assignment: Assignment) -> set[str]:
     """The answers that may depend on a student's own numbers."""
-    if (listed := assignment.folder / "variants.toml").is_file():
-        return set(tomllib.loads(read_text(listed)))
+    listed, solvers = assignment.folder / "variants.toml", assignment.folder / "variant_answers.py"
+    if listed.is_file() or solvers.is_file():
+        typed = tomllib.loads(read_text(listed)) if listed.is_file() else {}
+        return {*typed, *_functions(read_text(solvers) if solvers.is_file() else "")}
     uses_variants = any(".variant" in read_text(path) for path in assignment.folder.glob("*.py"))
     return set(source.read(assignment).exercises) if uses_variants else set()

@@ -90,9 +90,9 @@ def good_behavior(answer: Any) -> str:
 def _gap(answer: Any, rival: str, n: int) -> str:
     world = witnesses.read_world(answer)
     target, behavior = (
-        {s: row for s in world.states} for row in (_MINE.target_row, _MINE.behavior_row)
+        dict.fromkeys(world.states, row) for row in (_MINE.target_row, _MINE.behavior_row)
     )
-    endings = list(_endings(world, dict(target), dict(behavior)))
+    endings = list(_endings(world, target, behavior))
     value = sum(p * w * g for p, w, g, _ in endings)
     if abs(value - _MINE.value) > 0.01 + _MINE.value * (_SLACK - 1):
         return f"The target's value of A is {value:.6g}, and not {_MINE.value}."
