@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS
-from mcrl_grader.course.layout import AUTHORED_FOLDER, BUILT_IN, enclosing_course, files_in
+from mcrl_grader.course.layout import AUTHORED_FOLDER, BUILT_IN, Course, enclosing_course, files_in
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.text import squashed
@@ -15,7 +15,8 @@ _TEMPLATE = Path(__file__).with_name("templates") / "assignment"
 
 def folder_to_author_in(course: Path | None) -> Path:
     """The course that is named, the one that this is run in, or else a new one right here."""
-    return course or enclosing_course(Path.cwd()) or Path()
+    here = Path.cwd()
+    return course or (here if Course.is_in(here) else enclosing_course(here)) or here
 
 
 def scaffold(course_folder: Path, name: str) -> Path:
