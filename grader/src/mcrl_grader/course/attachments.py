@@ -67,7 +67,9 @@ def missing(assignment: Assignment) -> Iterator[str]:
         if target not in sent and not re.match(r"(?i)https?://|data:", target):
             yield f"the lesson shows {target}, but {assignment.folder} has no image of that name"
     for name, path in _named(assignment).items():
-        if name not in sent and path.suffix and path.suffix not in (".py", ".ipynb", ".toml"):
+        is_the_handouts_own = name in ("README.md", "GUIDE.md")
+        is_code = path.suffix in ("", ".py", ".ipynb", ".toml")
+        if not (name in sent or is_code or is_the_handouts_own):
             yield f"the lesson names {name}, but only these are sent: {' '.join(IMAGES + DATA)}"
 
 

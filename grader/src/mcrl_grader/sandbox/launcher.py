@@ -3,17 +3,16 @@
 import json
 import multiprocessing
 import os
-import shutil
 import socket
 import subprocess
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from types import MappingProxyType
 from typing import Any, Protocol
 
 from mcrl_grader.course.settings import Settings
+from mcrl_grader.sandbox.data_folder import DataFolder
 from mcrl_grader.sandbox.signals import prepare_signals
 
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PATH", "TMPDIR")
@@ -38,26 +37,11 @@ def launcher_for(settings: Settings, files: Mapping[str, Path] = _NO_FILES) -> L
     return WarmServer(settings, files) if sys.platform == "linux" else Spawner(files)
 
 
-class _Copies:
-    """A folder of copies, so that students' processes never work beside anything hidden."""
-
-    def __init__(self, files: Mapping[str, Path]) -> None:
-        self._temporary = TemporaryDirectory(prefix="mcrl-data-") if files else None
-        self.folder = self._temporary.name if self._temporary else ""
-        for name, path in files.items():
-            Path(self.folder, name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, Path(self.folder, name))
-
-    def remove(self) -> None:
-        if self._temporary:
-            self._temporary.cleanup()
-
-
 class WarmServer:
     """The trusted end of `server`, which exits with its children when this process does."""
 
     def __init__(self, settings: Settings, files: Mapping[str, Path] = _NO_FILES) -> None:
-        self._copies = _Copies(files)
+        self._data = DataFolder(files)
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= {
@@ -66,7 +50,7 @@ class WarmServer:
             "OPENBLAS_NUM_THREADS": "1",
             "OMP_NUM_THREADS": "1",
         }
-        arguments = [str(theirs.fileno()), str(settings.limits.memory_mb), self._copies.folder]
+        arguments = [str(theirs.fileno()), str(settings.limits.memory_mb), self._data.path]
         arguments += settings.extra_imports
         with theirs:
             self._process = subprocess.Popen(
@@ -97,7 +81,7 @@ class WarmServer:
     def close(self) -> None:
         self._control.close()
         self._process.wait()
-        self._copies.remove()
+        self._data.remove()
 
     def _answer(self) -> Any:
         if answer := self._control.recv(4096):
@@ -109,7 +93,7 @@ class Spawner:
     """A fresh, unconfined interpreter for each child, where there is no Linux."""
 
     def __init__(self, files: Mapping[str, Path] = _NO_FILES) -> None:
-        self._copies = _Copies(files)
+        self._data = DataFolder(files)
         self._children: dict[int, multiprocessing.context.SpawnProcess] = {}
 
     def problem(self) -> str:
@@ -117,7 +101,7 @@ class Spawner:
 
     def start(self, channel: socket.socket) -> int:
         spawning = multiprocessing.get_context("spawn")
-        process = spawning.Process(target=_serve, args=(channel, self._copies.folder))
+        process = spawning.Process(target=_serve, args=(channel, self._data.path))
         process.start()
         assert process.pid
         self._children[process.pid] = process
@@ -132,7 +116,7 @@ class Spawner:
     def close(self) -> None:
         for pid in list(self._children):
             self.end(pid)
-        self._copies.remove()
+        self._data.remove()
 
 
 def _serve(channel: socket.socket, data_folder: str) -> None:
