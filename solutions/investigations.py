@@ -32,6 +32,9 @@
 # One number decides all your worlds. Run `mcrl variant ID` in a terminal, or `!mcrl variant ID` in
 # a cell, where `ID` is the id that you hand in under. **If it shows a `puzzle` number, put that
 # below before you begin**: your answers are judged on that puzzle, whatever this cell says.
+#
+# The experiments print and draw your worlds, so run them as you reach them. If you work in the
+# `.py` file, set `RUN_DEMOS = True` to do that.
 
 # %%
 import numpy as np

@@ -2,7 +2,6 @@
 
 import ast
 import math
-import runpy
 from dataclasses import asdict, astuple, replace
 from itertools import count
 from operator import ne
@@ -12,6 +11,7 @@ from mcrl.variants import Variant, variant
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.plan import Part
 from mcrl_grader.audit.subject import Subject, accepted, marks
+from mcrl_grader.course.modules import load_module
 from mcrl_grader.course.simulation import right_texts
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_toml
@@ -68,7 +68,7 @@ class _Variants:
                 advice = did_you_mean(name, subject.source.exercises)
                 raise UserError(f"{self._path}: there is no exercise {name!r}. {advice}")
         path = subject.assignment.folder / SOLVERS_FILE
-        defined = runpy.run_path(str(path)) if path.is_file() else {}
+        defined = vars(load_module(subject.assignment, path.stem)) if path.is_file() else {}
         self._solvers = {name: defined[name] for name in subject.exercises if name in defined}
         probe = Attempt(subject.source.text, subject.exercises, subject.plan.seed)
         probe = replace(probe, student=_student_unlike_the_chapter(), variants_key=_KEY)
