@@ -184,11 +184,10 @@ def constant_alpha_prediction(episodes: Sequence[Episode], gamma: float, alpha: 
 # ## 3. A blackjack table
 #
 # Working out blackjack's transition probabilities is tedious, but dealing a hand is easy. That is
-# where Monte Carlo is at its best. You will build the game in four steps. Deal the cards yourself:
-# an answer that uses the kit's own game, `mcrl.envs.blackjack`, or its tables earns no marks.
+# where Monte Carlo is at its best. You will build the game in four steps.
 #
-# Write the rules yourself. The kit has a blackjack of its own, for the exact values in the figures,
-# and an answer that uses it **earns nothing** in these four tasks.
+# Write the rules yourself. The kit has its own game, `mcrl.envs.blackjack`, for the exact values in
+# the figures. An answer that uses it or its tables **earns nothing** in these four tasks.
 
 # %%
 @mcrl.experiment
@@ -247,8 +246,7 @@ def play_dealer(showing: int, rng: np.random.Generator) -> int:
 
 # %% [markdown]
 # **Task** (`play_blackjack`, 7 points).
-# Play one hand under `policy`, and return it as an episode. Deal the cards yourself:
-# running the kit's own blackjack earns nothing.
+# Play one hand under `policy`, and return it as an episode.
 #
 # 1. Deal the dealer one card, face up. Deal the player cards until the total is 12 or more. No
 #    card can bust a lower total, so these hits are automatic and are not steps of the episode.

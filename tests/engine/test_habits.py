@@ -202,6 +202,13 @@ def test_handing_on_to_a_stand_in_earns_nothing(grade, returned):
     assert "only hands on" in result.notes[-1]
 
 
+def test_no_function_stands_in_for_a_wrong_value_that_a_later_answer_uses(grade):
+    code = 'step_moment_value = "3,43"\nhorizon_second_moment = f"{step_moment_value}^T"'
+    result = grade("importance_sampling", code, "horizon_second_moment", base="")
+    assert "3,43^T" in result.message
+    assert not result.helpers
+
+
 def test_the_suite_under_pytest_reads_a_file_the_plain_way_too(tmp_path):
     file = tmp_path / "toy.py"
     file.write_text("N = 0\ndef total(numbers): return sum(numbers) + N\nN = 1000")

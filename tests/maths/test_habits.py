@@ -183,7 +183,7 @@ def test_a_fault_of_form_is_named_before_hand_in(name, answer, told, credit):
 @pytest.mark.parametrize(
     ("name", "answer", "reading"),
     [
-        ("loop_term", "0.1 * 0.9^k * 2^k+1", "(0.1*(0.9^k)*(2^k)) + 1"),
+        ("loop_term", "0.1 * 0.9^k * 2^k+1", "0.1*(0.9^k)*(2^k) + 1"),
         ("ratio_working", [START, "pi1*pi2 / b1*b2"], "((pi1*pi2)/b1)*b2"),
         ("improvement_gain", "(1-eps)(1-w)(|q1| + |q2|)", "abs(q1) + abs(q2)"),
         ("other_action_weight", "0.3 + (0.1234 - 0.1234)*1e9", "0.1234 - 0.1234"),

@@ -54,7 +54,8 @@ def ready(file: Path, seconds: float) -> bool:
     groups = {
         "Not answered": ("unanswered",),
         "Answered, but cannot be run": ("broken",),
-        "Answered, but not passing": ("failed", "error", "timeout", "crashed", "waiting"),
+        "Answered, but not passing": ("failed", "error", "timeout", "crashed"),
+        "Answered, but not judged until an earlier exercise passes": ("waiting",),
     }
     for title, statuses in groups.items():
         if names := [result.name for result in results if result.status in statuses]:

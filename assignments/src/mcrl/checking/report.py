@@ -63,6 +63,8 @@ def read_as(result: Result) -> str:
 
 def tally(assignment: str, results: list[Result]) -> str:
     labels = [label(result) for result in results]
+    if set(labels) == {"readable"}:
+        return f"{assignment}: {len(labels)} can be read, but may be right or wrong"
     text = f"{assignment}: {labels.count('passes')} of {len(results)} pass the public checks"
     if readable := labels.count("readable"):
         text += f"; {readable} more can be read, but may be right or wrong"

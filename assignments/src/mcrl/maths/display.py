@@ -12,11 +12,11 @@ _OPERATORS = frozenset({"add", "mul", "neg", "inv", "pow"})
 
 
 def as_text(tree: Tree) -> str:
-    """Text that parses to the same value, with brackets around each operation inside another."""
+    """Text that parses to the same value, with brackets wherever its grouping could be misread."""
     match tree:
         case Node("add", (first, *rest)):
-            signed = (f" {sign} {_bracketed(term)}" for sign, term in map(_sign_of, rest))
-            return _bracketed(first) + "".join(signed)
+            signed = (f" {sign} {_term(term)}" for sign, term in map(_sign_of, rest))
+            return _term(first) + "".join(signed)
         case Node("mul" | "inv"):
             parts = list(_quotients(tree))
             if len(parts) > 1:
@@ -97,6 +97,14 @@ def _sign_of(term: Tree) -> tuple[str, Tree]:
     if isinstance(term, Node) and term.op == "neg":
         return "-", term.args[0]
     return "+", term
+
+
+def _term(tree: Tree) -> str:
+    """Nobody misreads a*b + c, as they do a/b + c and a^b + c."""
+    match tree:
+        case Node("mul") if not any(bottoms for _, bottoms in _quotients(tree)):
+            return as_text(tree)
+    return _bracketed(tree)
 
 
 def _bracketed(tree: Tree) -> str:

@@ -51,12 +51,26 @@ def fault_in_result(line: Line, closed_form: bool, without: Collection[str]) -> 
     return ""
 
 
-def lack_of_steps(lines: Sequence[Line]) -> str:
-    if shows_a_step([line.tree for line in lines if line.tree is not None]):
+def lack_of_steps(
+    lines: Sequence[Line], without: Collection[str] = (), given_start: Tree | None = None
+) -> str:
+    """For working that `fault_in_steps` has passed."""
+    result = lines[-1].tree
+    assert result is not None
+    steps: list[Tree] = []
+    side_lines: list[Tree] = []
+    for chain in chains(lines):
+        trees = [line.tree for line in chain.lines if line.tree is not None]
+        is_side = chain.stands_apart and trees and differ(trees[0], result)
+        (side_lines if is_side else steps).extend(trees)
+    if shows_a_step(steps, side_lines, without, given_start):
         return ""
+    fault = "This is a result with no step that leads to it, which earns at most half."
+    if len(lines) == 1:
+        return f"{fault} Add the lines before it, with a comma after each."
     return (
-        "This is a result with no step that leads to it, which earns at most half. "
-        "Add the lines before it, with a comma after each."
+        f"{fault} A copy of the result or of the task's formula is no step, and neither is a side "
+        "line about only a few of the symbols. Add a line on the way to the result."
     )
 
 

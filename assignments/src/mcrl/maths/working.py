@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -38,13 +38,27 @@ def chains(lines: Sequence[Line]) -> list[Chain]:
     return [*(Chain(group, stands_apart(group)) for group in earlier), Chain(last, False)]
 
 
-def shows_a_step(trees: Sequence[Tree]) -> bool:
-    """Whether some line does more than restate the last one, or name a lone symbol or number."""
-    *earlier, last = trees
+def shows_a_step(
+    steps: Sequence[Tree],
+    side_lines: Sequence[Tree],
+    without: Collection[str],
+    given_start: Tree | None = None,
+) -> bool:
+    """Whether something leads to the last step: an earlier one, or enough work on the side.
+
+    To restate the last step is none, and neither is to copy a start that the task gives.
+    """
+    *earlier, last = steps
+    copies = {_shape(tree) for tree in (last, given_start) if tree is not None}
     fewest_symbols = min(2, len(free_names(last)))
-    return any(
-        len(free_names(tree)) >= fewest_symbols and _shape(tree) != _shape(last) for tree in earlier
-    )
+    if any(len(free_names(t)) >= fewest_symbols and _shape(t) not in copies for t in earlier):
+        return True
+    # Any side line is true by definition, so only its symbols tell that it bears on the task.
+    used = set().union(*map(free_names, side_lines))
+    involved = free_names(last).union(without)
+    if not involved:
+        return bool(side_lines)
+    return 2 * len(used & involved) > len(involved) and not (without and used.isdisjoint(without))
 
 
 def _bare(label: str) -> str:

@@ -395,11 +395,16 @@ EXERCISES = [
         hidden="an exact test of the totals from each of the ten cards",
         probes=[
             Probe("The dealer ends on 17 or more", _dealer_stops, "300 hands from a 6"),
+            # This one names the cards that go wrong, which says more than the shares below.
+            Probe("Every hand follows the rules", exact.dealer, "soft hands, and long ones"),
             Probe(
                 "Totals from a 10 are as likely as they should be", _dealer_from_ten, "1,200 hands"
             ),
-            Probe("The dealer stands on a soft 17", _dealer_from_ace, "1,600 hands from an ace"),
-            Probe("Rare hands follow the rules", exact.dealer, "long hands, and late aces"),
+            Probe(
+                "Totals from an ace are as likely as they should be",
+                _dealer_from_ace,
+                "1,600 hands",
+            ),
         ],
     ),
     Exercise(

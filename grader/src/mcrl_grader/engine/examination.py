@@ -147,7 +147,9 @@ class Examination:
         choices = [{}, *[inherited] * bool(inherited)]
         choices += [inherited | {exercise: each} for each in Reading if each in others]
         tries: list[tuple[dict[str, Reading], list[str]]] = [(each, []) for each in choices[1:]]
-        if unsound := [name for name in earlier if not self._is_sound(name)]:
+        # Only a function has a stand-in: a right value would be the answer itself.
+        functions = filter(self._is_function, earlier)
+        if unsound := [name for name in functions if not self._is_sound(name)]:
             tries += [(each, unsound) for each in choices]
 
         best, timeouts = first, 0

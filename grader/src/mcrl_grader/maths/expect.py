@@ -36,15 +36,18 @@ def expect_working(
     *,
     given: Mapping[str, str] | None = None,
     without: Collection[str] | None = None,
+    start_is_given: bool = False,
 ) -> None:
     """Return if `lines` lead from `start` to a final form; else raise Wrong or NeedsReview.
 
     A final form has no sum, product, derivative or limit, and no symbol of `without`: by default,
     those that `start` has and `result` lacks. If `start` has none of these, the task is to
     simplify: a final form is multiplied out, or at least halfway to the size of `result`.
+    With `start_is_given`, a copy of `start` is no step, so some line must lie between the two.
     """
     cancelled = None if without is None else tuple(sorted(without))
-    _mark(lines, _question(result, symbols, given)._replace(start=start, without=cancelled))
+    question = _question(result, symbols, given)
+    _mark(lines, question._replace(start=start, without=cancelled, start_is_given=start_is_given))
 
 
 def _question(

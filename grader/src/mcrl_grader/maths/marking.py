@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 
 from mcrl.maths import Line, parse
+from mcrl.maths.display import as_text
 from mcrl.maths.tree import (
     BINDERS,
     NOUNS,
@@ -64,6 +65,9 @@ class Marker:
         verdict = compare(*pair, self.question.domains)
         if verdict != EQUAL and is_right_to_six_places(*pair, self.question.domains):
             return EQUAL
+        if verdict.detail and (defined := sorted(free_names(answer) & self.given.keys())):
+            definitions = ", ".join(f"{name} = {as_text(self.given[name])}" for name in defined)
+            return verdict._replace(detail=f"{verdict.detail} In this task, {definitions}.")
         return verdict
 
     def mark(self, lines: Sequence[Line]) -> Mark:
@@ -90,7 +94,8 @@ class Marker:
             return fault
         least_left = min(map(self.work_left, [self.start, *steps]))
         credit = UNFINISHED_CREDIT * (1 - least_left / self.work_left(self.start))
-        has_step = bool(steps) and shows_a_step([*side_lines, *steps])
+        given_start = self.start if self.question.start_is_given else None
+        has_step = bool(steps) and shows_a_step(steps, side_lines, self.without, given_start)
         credit = round(credit if has_step else min(credit, RESULT_ONLY_CREDIT), 3)
         if fault:
             return fault._replace(credit=credit)

@@ -76,6 +76,7 @@ class Question(NamedTuple):
     closed_form: bool = True
     start: Hashable = None
     without: tuple[str, ...] | None = None
+    start_is_given: bool = False
 
 
 class Mark(NamedTuple):
