@@ -56,6 +56,7 @@ _HANDS = [
     (12, Deal((5, 6, 10), (), (1, 10)), 0),
     (17, Deal((2, 3, 2, 5), (2, 4), (9, 10)), -1),
     (17, Deal((1, 1), (1, 10, 5), (8, 10)), 0),
+    (17, Deal((10, 2), (2, 6), (10, 10)), 0),
 ]
 
 
@@ -148,8 +149,11 @@ def actions(generate_episode: Any) -> str | None:
 
     walker, row = Walker(), (1 / 3, 0.0004, 2 / 3 - 0.0004)
     mdp = _one_step("A", (0, 0, 0), again=True)
-    run = _moves(walker, mdp, 2, lambda env: generate_episode(env, {"A": row}, walker.rng))
-    return _fault(walker, run, read)
+    one, two = (
+        _moves(walker, mdp, steps, lambda env: generate_episode(env, {"A": row}, walker.rng))
+        for steps in (1, 2)
+    )
+    return _fault(walker, one, read) or _fault(walker, two, read)
 
 
 @_returns_the_deck
@@ -167,7 +171,9 @@ def dealer(play_dealer: Any) -> str | None:
 
         with walker.following(()):
             path = walker.take(run, (), drawn)
-        if path and path.chance == 1 and path.result != total:
+        if not path or path.chance < 1:  # it draws in a way of its own, so walk its smallest tree
+            return _fault(walker, run, read, most=1000)
+        if path.result != total:
             fault = _fault(walker, run, read, most=20_000)
             return fault and f"{fault} Try the cards {named([showing, *drawn])}."
     return None
