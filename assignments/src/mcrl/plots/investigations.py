@@ -35,7 +35,7 @@ def maze(mine: Puzzle) -> None:
             if after is None:
                 name = "end" + " " * len(ends)  # each box needs a name of its own
                 is_last = place == len(order) - 1
-                ends[name] = (1.9 * (place + is_last), 0.0 if is_last else -2.1)
+                ends[name] = (1.9 * (place + 1), 0.0 if is_last else -1.9)
                 arrows.append(Arrow(str(state), name, label))
             else:
                 ahead = order.index(after) - place
