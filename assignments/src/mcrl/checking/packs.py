@@ -92,20 +92,20 @@ def pack_for(file: Path, cells: list[Cell]) -> Pack:
     code = "\n".join(cell.source for cell in cells)
     defined = set(re.findall(r"^(?:def\s+)?(\w+)\s*[(=:]", code, re.MULTILINE))
     nearest = {name: kit for kit in _kits_near(file.parent)[::-1] for name in _assignments(kit)}
-    # A fork has its original's exercises, so only the handout's own words tell the two apart.
+    # A fork may have just its original's exercises, so the handout's own words come first.
     said = {"".join(match) for match in _SAYS_IT_IS.findall(code)}
     if len(said) == 1 and (file.stem in said or file.stem not in nearest):
         (name,) = said
         return open_pack(nearest.get(name, _INSTALLED), name)
     packs = [open_pack(kit, name) for name, kit in sorted(nearest.items())]
 
-    def fit(pack: Pack) -> tuple[bool, int, int]:
+    def fit(pack: Pack) -> tuple[bool, bool, int, int]:
         count = len(defined & pack.data.keys())
         named = len(pack.name) if _letters(pack.name) in _letters(file.stem) else 0
         if pack.name == file.stem and count:
-            return True, len(defined), named
+            return True, True, len(defined), named
         # A file called off_policy_control.py is named after two: what it defines decides.
-        return bool(named and count), count, named
+        return bool(named and count), count == len(pack.data), count, named
 
     ranked = sorted(packs, key=fit, reverse=True)
     if not ranked or not any(fit(ranked[0])) or fit(ranked[0]) in map(fit, ranked[1:]):
