@@ -1,9 +1,10 @@
 """An nbgrader course for tests, driven through the entry points of the real commands.
 
-Each command gets a fresh process, forked from one that has paid for importing nbgrader.
+Each command gets a fresh process, forked from one that has paid for the imports.
 """
 
 import csv
+import gc
 import multiprocessing
 import os
 import shutil
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
 
+import accounts
 import toy
 
 RUBRIC = "Full marks for naming the law of large numbers."
@@ -39,7 +41,11 @@ def test_why(student):
 PUBLIC = '\nfrom mcrl.public import Written\n\nEXERCISES.append(Written("why"))\n'
 
 _FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload(["nbgrader.apps.nbgraderapp", "numpy", "gymnasium", "pytest"])
+_OURS = ("cli", "classroom", "office", "nbcourse.hooks", "nbcourse.collected", "nbcourse.preparing")
+_FORKS.set_forkserver_preload(
+    ["nbgrader.apps.nbgraderapp", "sqlalchemy.dialects.sqlite", "gymnasium", "pytest"]
+    + [f"mcrl_grader.{module}" for module in _OURS]
+)
 
 
 def environment(home):
@@ -49,7 +55,8 @@ def environment(home):
     return {**{name: str(home / ".jupyter") for name in folders}, "PATH": path}
 
 
-def _main(folder, argv, log):
+def _main(folder, argv, log, account):
+    gc.freeze()  # or each collection would copy the whole of the parent's memory
     os.chdir(folder)
     os.environ.update(environment(Path(folder).parent))
     with Path(log).open("w") as file:
@@ -57,12 +64,16 @@ def _main(folder, argv, log):
         os.dup2(file.fileno(), 2)
     sys.argv = argv
     (command,) = entry_points(group="console_scripts", name=argv[0])
-    command.load()()
+    main = command.load()
+    if account:
+        accounts.become(account)
+    main()
 
 
-def run(folder, *argv, code=0):
+def run(folder, *argv, code=0, account=None):
     with tempfile.NamedTemporaryFile("r") as log:
-        process = _FORKS.Process(target=_main, args=(folder, list(map(str, argv)), log.name))
+        arguments = folder, list(map(str, argv)), log.name, account
+        process = _FORKS.Process(target=_main, args=arguments)
         process.start()
         process.join()
         output = log.read()
@@ -111,8 +122,39 @@ def automatic_scores(course):
         }
 
 
-def exported(course, assignment="toy"):
-    run(course, "nbgrader", "export")
-    with (course / "grades.csv").open(newline="") as file:
-        rows = list(csv.DictReader(file))
+def mark(course, student, points, comment=None, exercise="why", extra_credit=None):
+    """As formgrader does."""
+    with gradebook(course) as book:
+        grade = book.find_grade(f"{exercise}-marks", "toy", "toy", student)
+        grade.manual_score, grade.extra_credit = points, extra_credit
+        grade.needs_manual_grade = points is None and grade.auto_score is None
+        if comment:
+            book.find_comment(f"{exercise}-marks", "toy", "toy", student).manual_comment = comment
+        book.db.commit()
+
+
+def rows_of(path):
+    with path.open(newline="", encoding="utf-8-sig") as file:
+        return list(csv.DictReader(file))
+
+
+def exported(course, assignment="toy", **options):
+    run(course, "nbgrader", "export", **options)
+    rows = rows_of(course / "grades.csv")
     return {row["student_id"]: row for row in rows if row["assignment"] == assignment}
+
+
+def outcomes(course, *views, **options):
+    """Each final grade, or why there is none, once all the places that show it have agreed."""
+    rows = exported(course, **options)
+    final = {student: float(row["score"]) for student, row in rows.items() if row["score"]}
+    with gradebook(course) as book:
+        assert final == {
+            entry.student_id: round(entry.score - entry.late_submission_penalty, 9)
+            for entry in book.assignment_submissions("toy")
+            if not entry.needs_manual_grade
+        }
+    for view in views:
+        shown = rows_of(view / "grades.csv")
+        assert final == {r["student"]: float(r["score"]) for r in shown if r["final"] == "yes"}
+    return {student: final.get(student, row["not_final"]) for student, row in rows.items()}

@@ -6,12 +6,15 @@ import shutil
 import subprocess
 import sys
 import time
+from contextlib import closing
 
 import psutil
 import pytest
 
 from browser import browser, page  # noqa: F401
-from nbgrader_course import RUBRIC, environment, exported, gradebook, hand_in, run
+from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.decisions import Kind
+from nbgrader_course import RUBRIC, environment, gradebook, hand_in, outcomes, run
 
 SERVER = """\
 from nbgrader.server_extensions.formgrader.formgrader import load_jupyter_server_extension
@@ -65,7 +68,10 @@ def test_marking_in_formgrader(taught, served, page):  # noqa: F811
     page.goto(oddly_named)
     assert page.evaluate("window.hacked") is None
 
+    with closing(Gradebook(course / ".mcrl")) as ours:  # as the marking site does
+        ours.decide("hostile", "toy", Kind.MARK, "why", value=0.5)
     page.goto(hostile, wait_until="networkidle")
+    assert page.input_value("#why-marks") == "0.5"
     assert page.locator("#total-marks").get_attribute("placeholder") == "2"
     shown = page.locator(".nbgrader_cell", has=page.locator("#why-marks")).inner_text()
     assert RUBRIC in shown
@@ -76,13 +82,19 @@ def test_marking_in_formgrader(taught, served, page):  # noqa: F811
             page.fill(box, text)
             page.locator(box).blur()
 
+    with closing(Gradebook(course / ".mcrl")) as ours:
+        assert ours.grade("hostile", "toy").final_score == 9.5
+
     hand_in(course, "newcomer", "toy.py", (course / "authored/toy/source.py").read_text())
     button = f"{address}/api/submission/toy/newcomer/autograde"
     result = page.evaluate("url => $.post(url).then(JSON.parse)", button)
     assert result["success"], result
     assert "newcomer/toy: 10 of 12" in result["log"]
+    result = page.evaluate("url => $.post(url).then(JSON.parse)", button.replace("newcomer", "pdf"))
+    assert not result["success"]
+    assert "the file is a PDF" in result["error"]
 
-    assert exported(course)["hostile"]["score"] == "9.5"
+    assert outcomes(course)["hostile"] == 9.5
     run(course, "nbgrader", "generate_feedback", "toy", "--student", "hostile")
     page.goto((course / "feedback/hostile/toy/toy.html").as_uri())
     shown = page.inner_text("body")

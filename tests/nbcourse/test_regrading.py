@@ -2,25 +2,9 @@
 
 from datetime import timedelta
 
-from nbgrader_course import append, automatic_scores, exported, gradebook, hand_in, run
+from nbgrader_course import append, automatic_scores, gradebook, hand_in, mark, outcomes, run
 
 LATER = "2030-01-03 09:00:00 UTC"
-
-
-def mark(course, student, points, comment=None):
-    """As formgrader does."""
-    with gradebook(course) as book:
-        grade = book.find_grade("why-marks", "toy", "toy", student)
-        grade.manual_score, grade.needs_manual_grade = points, False
-        book.find_comment("why-marks", "toy", "toy", student).manual_comment = comment
-        book.db.commit()
-
-
-def outcomes(course):
-    return {
-        student: row["not_final"] or float(row["score"])
-        for student, row in exported(course).items()
-    }
 
 
 def test_marks_survive_and_no_earlier_score_does(taught, course, tmp_path):
@@ -86,3 +70,15 @@ def test_late_penalties_and_changed_points(taught, course):
     # The plugin's penalty takes in the marks that were given after autograding.
     append(course / "nbgrader_config.py", 'c.LateSubmissionPlugin.penalty_method = "zero"\n')
     assert outcomes(course) == expected | {"late": 0}
+
+    # An extension is one decision, wherever it is given or taken back.
+    extend = ("mcrl-grader", "extend", ".mcrl", "--assignment", "toy", "--student", "late")
+    assert "late, toy: 0 of 20 -> 20 of 20" in run(course, *extend, "--until", "2030-01-03 09:00Z")
+    with gradebook(course) as book:
+        assert book.find_submission("toy", "late").extension == timedelta(days=1, hours=1)
+        book.find_submission("toy", "excused").extension = None
+        book.db.commit()
+    assert outcomes(course, course / ".mcrl") == expected | {"late": 20, "excused": 0}
+
+    append(course / "course.toml", "due = 2030-01-05 08:00:00Z\n")
+    assert "Make them the same, or remove one" in run(course, "nbgrader", "export", code=1)
