@@ -1,59 +1,76 @@
-"""Becoming another Unix account, by number, in a process that root has forked.
+"""Becoming another Unix account, by number and with no privilege, in a process that root forked.
 
-The interpreter may be installed where only root can enter. So the right to read any file is kept,
-but is in effect only during an import, or throughout for a command that must start Python again.
+Python or this repository may be installed below a folder that only root can enter. The process
+then gets mounts of its own, in which that folder is open and holds nothing but them.
 """
 
 import ctypes
 import os
-from importlib import _bootstrap
+import pwd
+import shutil
+import stat
+import subprocess
+import sys
+from pathlib import Path
 from typing import NamedTuple
 
-_READ_ANY_FILE = 2  # CAP_DAC_READ_SEARCH
-_VERSION = 0x20080522
-_KEEP_CAPABILITIES, _AMBIENT, _RAISE = 8, 47, 2
+_NEEDED = {
+    Path(each).resolve() for each in (sys.base_prefix, sys.prefix, Path(__file__).parents[1])
+}
+_NEW_MOUNTS, _BIND, _RECURSIVE, _PRIVATE = 0x20000, 0x1000, 0x4000, 0x40000
 
 
 class Account(NamedTuple):
     name: str
     uid: int
-    starts_python: bool = False
 
 
-def can_become_another():
-    with open("/proc/self/status") as status:  # noqa: PTH123
-        held = next(int(line.split()[1], 16) for line in status if line.startswith("CapEff"))
-    return os.getuid() == 0 and bool(held >> _READ_ANY_FILE & 1)
+def obstacle():
+    """Why this process cannot act as other accounts, if it cannot."""
+    if sys.platform != "linux" or os.getuid() != 0:
+        return "Only root on Linux can act as other accounts."
+    probe = ["unshare", "--mount", "true"]
+    if _closed() and (not shutil.which(probe[0]) or subprocess.run(probe).returncode):
+        return "Other accounts cannot reach this Python, and mounts cannot be unshared."
+    return ""
 
 
 def become(account):
-    libc, bit = ctypes.CDLL(None), 1 << _READ_ANY_FILE
-
-    def may_read_any_file(allowed):
-        header, sets = (
-            (ctypes.c_uint32 * 2)(_VERSION),
-            (ctypes.c_uint32 * 6)(bit * allowed, bit, bit),
-        )
-        assert libc.capset(header, sets) == 0
-
-    os.environ["JUPYTERHUB_USER"] = os.environ["LOGNAME"] = account.name
-    assert libc.prctl(_KEEP_CAPABILITIES, 1, 0, 0, 0) == 0
+    if closed := _closed():
+        _open_privately(closed)
+    # The account has no line in /etc/passwd, where nbgrader looks for its name.
+    own = pwd.struct_passwd((account.name, "x", account.uid, account.uid, "", "/", "/bin/sh"))
+    look_up = pwd.getpwuid
+    pwd.getpwuid = lambda uid: own if uid == account.uid else look_up(uid)
+    os.environ.update(LOGNAME=account.name, HOME=str(Path.cwd().parent))
     os.setgroups([])
     os.setgid(account.uid)
     os.setuid(account.uid)
-    may_read_any_file(account.starts_python)
-    if account.starts_python:
-        assert libc.prctl(_AMBIENT, _RAISE, _READ_ANY_FILE, 0, 0) == 0
-        return
-    load, importing = _bootstrap._find_and_load, []
 
-    def load_from_anywhere(name, importer):
-        importing.append(name)
-        may_read_any_file(True)
-        try:
-            return load(name, importer)
-        finally:
-            importing.pop()
-            may_read_any_file(bool(importing))
 
-    _bootstrap._find_and_load = load_from_anywhere
+def _closed():
+    """For each needed folder that others cannot reach, the first that is closed on the way."""
+    return {
+        folder: parent
+        for folder in _NEEDED
+        for parent in folder.parents
+        if not parent.stat().st_mode & stat.S_IXOTH
+    }
+
+
+def _open_privately(closed):
+    libc = ctypes.CDLL(None, use_errno=True)
+
+    def require(status):
+        if status:
+            raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+
+    require(libc.unshare(_NEW_MOUNTS))
+    require(libc.mount(None, b"/", None, _RECURSIVE | _PRIVATE, None))
+    handles = {folder: os.open(folder, os.O_PATH) for folder in sorted(closed)}
+    for parent in set(closed.values()):
+        require(libc.mount(b"tmpfs", bytes(parent), b"tmpfs", 0, b"mode=755"))
+    for folder, handle in handles.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        require(libc.mount(b"/proc/self/fd/%d" % handle, bytes(folder), None, _BIND, None))
+        os.close(handle)

@@ -3,19 +3,15 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from accounts import Account, can_become_another
+from accounts import Account, obstacle
 from nbgrader_course import add_toy, append, outcomes, run
 
-pytestmark = pytest.mark.skipif(
-    sys.platform != "linux" or not can_become_another(),
-    reason="Only root on Linux can act as other accounts.",
-)
+pytestmark = pytest.mark.skipif(bool(obstacle()), reason=obstacle())
 
 INSTRUCTOR, STUDENT, CLASSMATE = Account("teacher", 61001), Account("ada", 61002), 61003
 
@@ -54,14 +50,14 @@ def test_the_cycle_works_and_a_student_can_read_only_their_own(taught, hub):
     (hub / "exchange").chmod(0o777)
     course, desk = home_of(INSTRUCTOR, hub), home_of(STUDENT, hub)
 
-    def instructor(*argv, starts_python=False):
-        return run(course, *argv, account=INSTRUCTOR._replace(starts_python=starts_python))
+    def instructor(*argv):
+        return run(course, *argv, account=INSTRUCTOR)
 
-    advice = instructor("mcrl-grader", "init", ".", "--assignment", "toy", starts_python=True)
+    advice = instructor("mcrl-grader", "init", ".", "--assignment", "toy")
     assert f"chmod go-rwx {course}" in advice
     assert str(course / "source/toy/toy.ipynb") in readable(STUDENT.uid, course)
     course.chmod(0o700)
-    instructor("nbgrader", "generate_assignment", "toy", starts_python=True)
+    instructor("nbgrader", "generate_assignment", "toy")
     instructor("nbgrader", "release_assignment", "toy")
 
     run(desk, "nbgrader", "fetch_assignment", "toy", account=STUDENT)
@@ -70,7 +66,7 @@ def test_the_cycle_works_and_a_student_can_read_only_their_own(taught, hub):
     assert {path.stat().st_uid for path in hub.glob("exchange/rl/inbound/*")} == {STUDENT.uid}
 
     instructor("nbgrader", "collect", "toy")
-    assert "ada/toy: 8 of 12" in instructor("nbgrader", "autograde", "toy", starts_python=True)
+    assert "ada/toy: 8 of 12" in instructor("nbgrader", "autograde", "toy")
     instructor("mcrl-grader", "report", ".mcrl")
     append(course / ".mcrl/marks.csv", "ada,toy,why,,1.5,,,,\n")
     instructor("nbgrader", "generate_feedback", "toy")

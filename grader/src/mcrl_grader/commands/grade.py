@@ -45,6 +45,6 @@ def grade(
     )
     print_summary(outcome.summary)
     if outcome.in_gradebook:
-        print("The gradebook has these scores. Mark in formgrader; post with `nbgrader export`.")
+        print("Formgrader and `nbgrader export` have these grades too. Mark there or here.")
     if outcome.faults:
         raise typer.Exit(1)

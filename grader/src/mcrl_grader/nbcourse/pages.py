@@ -38,10 +38,11 @@ class ShowResults(Preprocessor):
         if for_marker:
             coursedir = CourseDirectory(parent=self)
             name, student = resources["assignment_id"], resources["student"]
-            for key in ("student", "first_name", "last_name", "notebook_path"):
-                resources[key] = resources[key] and escape(resources[key])
+            for field in ("student", "first_name", "last_name", "notebook_path"):
+                resources[field] = resources[field] and escape(resources[field])
         else:
-            coursedir = self.parent.parent.coursedir
+            exporter: Any = self.parent
+            coursedir = exporter.parent.coursedir
             name, student = resources["nbgrader"]["assignment"], resources["nbgrader"]["student"]
         from mcrl_grader.intake import folder_name
 
