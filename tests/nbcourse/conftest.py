@@ -89,6 +89,9 @@ def taught(tmp_path_factory):
     course, desk = home / "rl 101", home / "desk"
     add_toy(course)
     run(home, "mcrl-grader", "init", course, "--assignment", "toy")
+    config = course / "nbgrader_config.py"  # never the machine's own exchange, if it has one
+    config.write_text(config.read_text().replace("# c.Exchange.root", "c.Exchange.root"))
+    (course / "exchange").mkdir(exist_ok=True)
     run(course, "nbgrader", "generate_assignment", "toy")
     run(course, "nbgrader", "release_assignment", "toy")
     shutil.copytree(course, home / "released")

@@ -8,14 +8,12 @@ from importlib import import_module
 import typer
 
 from mcrl.values import printable
-from mcrl_grader import commands, nbcourse
+from mcrl_grader import commands
 from mcrl_grader.errors import UserError
-from mcrl_grader.gradebook import hosting
 
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to whole submissions
-    hosting.FINDERS.add(nbcourse.find_host)
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Release, grade and report on the Monte Carlo course.")(lambda: None)
     for module in pkgutil.iter_modules(commands.__path__):

@@ -6,12 +6,13 @@ database.
 """
 
 import os
+import pkgutil
 import shutil
-from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
+from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 HOME_FOLDER = ".mcrl"  # in the course's folder
 _HOME = ".home"  # in a view
 _VIEWS = ".views"  # in the home
+# A plugin, found by name so that no process can open a hosted gradebook without its host.
+_FIND_HOST = "mcrl_grader.nbcourse:find_host"
 
 
 class Host(Protocol):
@@ -38,8 +41,11 @@ class Host(Protocol):
         """Bring the other folders in line with the one in which a command has finished."""
 
 
-# Each gives the host of a course's output folder, or None. The command line registers them.
-FINDERS: set[Callable[[Path, "Course"], Host | None]] = set()
+def host_of(out: Path, course: "Course") -> Host | None:
+    host: Host | None = pkgutil.resolve_name(_FIND_HOST)(out, course)
+    if not host and (is_view(out) or out.name == HOME_FOLDER):
+        raise UserError(f"{out} belongs to an nbgrader course. Give that course as --course.")
+    return host
 
 
 def is_view(out: Path) -> bool:

@@ -37,7 +37,7 @@ def open_gradebook(
     require_ours(out, grading=grading)
     if not isinstance(course, Course):
         course = course_of(out, course)
-    host = host or _host_of(out, course)
+    host = host or hosting.host_of(out, course)
     try:
         with (
             _locked_home(out, host),
@@ -65,15 +65,6 @@ def open_gradebook(
             f"{hosting.home_of(out) / DATABASE} could not be used: {error}. Check the disk's space "
             "and the file's permissions. If it is damaged, restore the folder from a backup."
         ) from error
-
-
-def _host_of(out: Path, course: Course) -> hosting.Host | None:
-    host = next(filter(None, (find(out, course) for find in hosting.FINDERS)), None)
-    if not host and hosting.is_view(out):
-        raise UserError(
-            f"{out} shows the gradebook in {hosting.home_of(out)}. Give its course as --course."
-        )
-    return host
 
 
 @contextmanager

@@ -23,7 +23,7 @@ from mcrl_grader.nbcourse.answers import Lesson
 from mcrl_grader.nbcourse.edits import EARLIER_WORK, Edits
 from mcrl_grader.nbcourse.forms import form_for
 from mcrl_grader.nbcourse.late_plugin import LatePlugin
-from mcrl_grader.nbcourse.students import Step, folder_of, students_in
+from mcrl_grader.nbcourse.students import Step, folder_of
 from mcrl_grader.nbcourse.tables import Entry, Posted, Tables
 from mcrl_grader.records import Record
 
@@ -75,7 +75,7 @@ class Poster:
     def hold_superseded(self) -> None:
         """A grade is not final once newer work has been collected."""
         book, name, held = self._book, self._name, []
-        collected = set(students_in(self._converter.coursedir, name)) & self._ids.keys()
+        collected = [each for each in self._ids if self._folder("submitted", each).exists()]
         finished = "SELECT student FROM submissions WHERE assignment = ? AND NOT unfinished"
         standing = set(book.column(finished, name))
         for student in collected:
