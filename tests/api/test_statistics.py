@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
+from mcrl_grader.api import statistics
 from mcrl_grader.api.statistics import POWER, SECOND_LOOK, Look, mean_strays, stray_outcomes
 
 
@@ -45,3 +46,18 @@ def test_a_mean_anywhere_in_an_interval_passes():
     values = np.arange(1000) % 2
     assert not mean_strays(values, 0.5, 0.9, 0.01)
     assert mean_strays(values, 0.6, 0.9, 0.01)
+
+
+def gaps(samples, cdf):
+    found = (statistics.widest_gap(sample, cdf) for sample in samples)
+    return np.array([abs(share - chance) for _, share, chance in found])
+
+
+def test_a_continuous_law_keeps_its_level_and_detects_its_smallest_effect():
+    rng, n = np.random.default_rng(0), 100
+    band = statistics.band(n, 0.1)
+    assert 0.05 < np.mean(gaps(rng.random((2000, n)), lambda x: x) > band) < 0.12
+    coin = gaps(rng.integers(2, size=(200, n)) * 1.0, lambda x: np.clip(np.floor(x + 1) / 2, 0, 1))
+    assert np.mean(coin > band) < 0.1
+    shifted = rng.random((300, n)) + statistics.smallest_gap(n, 0.1, 1e-9)
+    assert all(gaps(shifted, lambda x: x.clip(0, 1)) > band)

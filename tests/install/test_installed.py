@@ -1,22 +1,12 @@
 """The product as an instructor gets it: built from a git URL and installed beside numpy."""
 
-import os
 import re
-import shutil
-import subprocess
-import sys
-import sysconfig
-import venv
-from pathlib import Path
 
-import pytest
-
+from installed import ROOT, shell, site_packages
 from mcrl_grader.course.layout import CHAPTER
 from mcrl_grader.course.simulation import hand_in
 from mcrl_grader.records import read_records
 
-ROOT = Path(__file__).parents[2]
-TRACKED = ("assignments", "grader", "reference", "solutions", "pyproject.toml", "README.md")
 ACTION_BEFORE_COIN = """
 def sample_action(q_values, epsilon, rng):
     uniform = rng.choice(len(q_values))
@@ -27,45 +17,6 @@ def epsilon_greedy(q_values, epsilon):
     best = list(q_values).index(max(q_values))
     return [float(action == best) for action in range(len(q_values))]
 """
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("install")
-    origin, prefix = folder / "origin", folder / "venv"
-    origin.mkdir()
-    subprocess.run(["cp", "-R", *TRACKED, ".gitignore", origin], cwd=ROOT, check=True)
-    identity = ["-c", "user.name=test", "-c", "user.email=test@example.invalid"]
-    for command in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "Copy"]):
-        subprocess.run(["git", *command], cwd=origin, check=True)
-    pip = [sys.executable, "-m", "pip", "--quiet"]
-    build = ["wheel", "--no-deps", "--no-build-isolation", f"git+{origin.as_uri()}"]
-    subprocess.run([*pip, *build], cwd=folder, check=True)
-    shutil.rmtree(origin)
-
-    venv.create(prefix, symlinks=True)
-    install = ["--python", prefix / "bin" / "python", "install", "--no-deps", *folder.glob("*.whl")]
-    subprocess.run([*pip, *install], check=True, env=environment(prefix))
-    # The dependencies are linked rather than downloaded again.
-    for entry in Path(sysconfig.get_path("purelib")).iterdir():
-        if "mcrl" not in entry.name:
-            (site_packages(prefix) / entry.name).symlink_to(entry)
-    return prefix
-
-
-def site_packages(prefix):
-    return next(prefix.glob("lib/*/site-packages"))
-
-
-def environment(prefix):
-    return {**os.environ, "PATH": f"{prefix / 'bin'}:{os.environ['PATH']}", "PYTHONPATH": ""}
-
-
-def shell(prefix, folder, script):
-    options = {"cwd": folder, "env": environment(prefix), "capture_output": True, "text": True}
-    run = subprocess.run(["bash", "-ec", script], **options)
-    assert run.returncode == 0, run.stdout + run.stderr
-    return run.stdout
 
 
 def test_the_demo_grades_all_four_assignments(prefix, tmp_path):
@@ -103,7 +54,7 @@ def test_a_built_in_suite_runs_under_plain_pytest(prefix, tmp_path):
 
 
 def test_the_authoring_guide_works_word_for_word(prefix, tmp_path):
-    guide = (ROOT / "docs" / "authoring.md").read_text()
+    guide = (ROOT / "docs" / "authoring.md").read_text().partition("## More kinds")[0]
     for path, language, text in re.findall(
         r"(?:`(\S+)`:\n\n)?```(\w+)\n(.*?)```", guide, re.DOTALL
     ):

@@ -4,10 +4,11 @@ import argparse
 import os
 import sys
 from contextlib import suppress
+from fractions import Fraction
 from pathlib import Path
 
 from mcrl.checking import report
-from mcrl.checking.packs import Pack, Problem, course_facts, kit_for, read_work
+from mcrl.checking.packs import Pack, Problem, course_facts, kit_for, packs_in, read_work
 from mcrl.checking.results import SECONDS, Result
 from mcrl.checking.runner import check_cells, check_file
 from mcrl.libraries import UNAVAILABLE
@@ -101,13 +102,19 @@ def variant(student_id: str) -> bool:
     """Show the numbers that your answers must use."""
     from mcrl import variants
 
-    key = course_facts(kit_for(Path.cwd()))["variants_key"]
+    kit = kit_for(Path.cwd())
+    key = course_facts(kit)["variants_key"]
     if not key:
         print("This course gives everyone the same numbers: those in the tasks.")
         return True
     print(f"Numbers for {printable(student_id)}:")
     for name, value in vars(variants.variant(student_id, key)).items():
-        print(f"  {name} = {float(value):g}")
+        print(f"  {name} = {_exactly(value)}")
+    for pack in packs_in(kit):
+        if own := pack.numbers():
+            print(f"In {pack.name}:")
+            theirs = variants.variant(student_id, key, own)
+            print(*(f"  {name} = {_exactly(getattr(theirs, name))}" for name in own), sep="\n")
     return True
 
 
@@ -139,6 +146,11 @@ def main() -> None:
         sys.exit(2)
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _exactly(number: int | Fraction) -> str:
+    """As a decimal where it has a short one, and otherwise as a fraction."""
+    return f"{float(number):.15g}" if 10**9 % number.denominator == 0 else str(number)
 
 
 def _seconds(text: str) -> float:

@@ -10,6 +10,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NotRequired, Protocol, TypedDict
 
+from mcrl.calls import Calls, MethodCall
 from mcrl.values import difference, plain
 
 Observation = dict[str, Any]
@@ -67,6 +68,8 @@ class ExerciseData(TypedDict):
 
 def encode(value: Any) -> Any:
     """A plain value in JSON's types, rounded so that it is the same on every machine."""
+    if isinstance(value, Calls):
+        return {"calls": encode(plain([list(step) for step in value.steps]))}
     if isinstance(value, dict):
         return {"dict": [[encode(key), encode(item)] for key, item in value.items()]}
     if isinstance(value, tuple):
@@ -86,6 +89,8 @@ def decode(data: Any) -> Any:
             return {decode(key): decode(item) for key, item in pairs}
         case {"tuple": items}:
             return tuple(decode(item) for item in items)
+        case {"calls": steps}:
+            return Calls([MethodCall(*step) for step in decode(steps)])
         case {"float": text}:
             return float(text)
         case list():

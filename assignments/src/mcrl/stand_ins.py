@@ -80,9 +80,12 @@ class ProgressBar(Inert):
 class DisplayModules:
     """The finder and loader of every module in the libraries that only show things."""
 
+    def __init__(self, but: str = "") -> None:
+        self._libraries = set(DISPLAY_IMPORTS) - {but}
+
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
         loader: Any = self
-        shows = name.partition(".")[0] in DISPLAY_IMPORTS
+        shows = name.partition(".")[0] in self._libraries
         return ModuleSpec(name, loader, is_package=True) if shows else None
 
     def create_module(self, spec: ModuleSpec) -> None:

@@ -24,6 +24,10 @@ _UNPRINTABLE = re.compile(
 )
 
 
+class Placeholder:
+    """An argument of a case that stands for something else. It is shown by its `repr`."""
+
+
 def plain(value: object) -> Any:
     """Copy `value` as exact built-in types. Raises TypeError if it is not data or is too large."""
     numpy, sympy = sys.modules.get("numpy"), sys.modules.get("sympy")
@@ -211,6 +215,8 @@ def _pieces(value: Any, limit: int, digits: int) -> Iterator[str]:
                 yield ": "
                 yield from _pieces(value[item], limit, digits)
         yield ",)" if kind is tuple and len(value) == 1 else closing
+    elif issubclass(kind, Placeholder):
+        yield repr(value)
     else:
         yield f"<{ascii(kind.__name__)[1:-1]}>"
 

@@ -2,8 +2,16 @@
 
 import hashlib
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, make_dataclass, replace
 from fractions import Fraction
+from functools import cache
+from keyword import iskeyword
+from types import MappingProxyType
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+OwnNumbers = Mapping[str, Sequence[Any]]
 
 
 @dataclass(frozen=True)
@@ -17,19 +25,46 @@ class Variant:
     puzzle: int = 0  # the argument of `mcrl.envs.puzzles.puzzle`
 
 
-def variant(student_id: str, key: str) -> Variant:
-    """A student's numbers. Letter case and surrounding space do not matter; no key, no variants."""
+def checked_numbers(declared: Mapping[str, Iterable[Any]]) -> dict[str, list[int | Fraction]]:
+    """An author's own numbers, each with its choices. 0.1 becomes exactly a tenth."""
+    numbers = {}
+    for name, choices in declared.items():
+        if not name.isidentifier() or iskeyword(name):
+            raise ValueError(f"NUMBERS has {name!r}, which cannot be the name of a variable")
+        try:
+            exact = [Fraction(f"{c:.12g}" if isinstance(c, float) else c) for c in choices]
+        except (TypeError, ValueError):
+            exact = []
+        if len(set(exact)) < 2:
+            raise ValueError(f"NUMBERS must list two or more different numbers for {name}")
+        are_whole = all(each.denominator == 1 for each in exact)
+        numbers[name] = [int(each) if are_whole else each for each in dict.fromkeys(exact)]
+    return numbers
+
+
+@cache
+def _with_fields(names: tuple[str, ...]) -> Any:
+    own = [(name, Any, None) for name in names]
+    return make_dataclass("Variant", own, bases=(Variant,), frozen=True)
+
+
+def variant(student_id: str, key: str, own: OwnNumbers = MappingProxyType({})) -> Variant:
+    """A student's numbers. Letter case and surrounding space do not matter; no key, no variants.
+
+    `own` adds an assignment's own numbers. The first choice of each is its lesson's.
+    """
+    kind: type[Variant] = _with_fields(tuple(own)) if own else Variant
     key, student_id = (
         unicodedata.normalize("NFKC", text).strip().casefold() for text in (key, student_id)
     )
     if not key:
-        return Variant()
+        return kind(**{name: choices[0] for name, choices in own.items()})
 
-    def pick(name: str, choices: range) -> int:
+    def pick(name: str, choices: Sequence[T]) -> T:
         digest = hashlib.sha256(f"{name}\0{key}\0{student_id}".encode()).digest()
         return choices[int.from_bytes(digest, "big") % len(choices)]
 
-    return Variant(
+    numbers = kind(
         eps=Fraction(pick("eps", range(10, 500)), 1000),
         n_actions=pick("n_actions", range(3, 13)),
         # Exercise 5.7's series diverges because every loop_probability exceeds every behavior_left.
@@ -37,3 +72,4 @@ def variant(student_id: str, key: str) -> Variant:
         behavior_left=Fraction(pick("behavior_left", range(10, 60)), 100),
         puzzle=pick("puzzle", range(1, 1_000_000)),
     )
+    return replace(numbers, **{name: pick(name, choices) for name, choices in own.items()})

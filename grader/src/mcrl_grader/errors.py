@@ -32,10 +32,13 @@ class Wrong(Exception):
 class NeedsReview(Exception):
     """Only a person can mark `answer`, so the check's points are pending."""
 
-    def __init__(self, message: str, *, answer: str = "", rubric: str = "") -> None:
+    def __init__(
+        self, message: str, *, answer: str = "", rubric: str = "", figure: bytes = b""
+    ) -> None:
         super().__init__(message)
         self.answer = answer
         self.rubric = rubric
+        self.figure = figure
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:

@@ -15,7 +15,7 @@ from typing import Any
 
 from mcrl.checking import report
 from mcrl.checking.packs import Problem
-from mcrl.submission import BrokenDefinition, NotAttempted
+from mcrl.submission import BrokenDefinition, NotAttempted, syntax
 
 
 class LiveWork:
@@ -78,16 +78,23 @@ def reached(namespace: dict[str, Any], names: list[str]) -> list[str]:
 
 
 def is_stub(value: Any) -> bool:
-    if not isinstance(value, FunctionType):
-        return False
-    try:
-        definition = ast.parse(textwrap.dedent(inspect.getsource(value))).body[0]
-    except (OSError, SyntaxError):
-        return False
-    if not isinstance(definition, ast.FunctionDef):
+    if isinstance(value, type):  # a kernel keeps the source of its methods, but not of a class
+        methods = filter(None, map(_definition, vars(value).values()))
+        return syntax.is_stub(ast.ClassDef(value.__name__, [], [], [*methods], []))
+    if not (definition := _definition(value)):
         return False
     body = definition.body[ast.get_docstring(definition) is not None :]
     return len(body) == 1 and ast.unparse(body[0]).startswith("raise NotImplementedError")
+
+
+def _definition(function: Any) -> ast.FunctionDef | None:
+    if not isinstance(function := getattr(function, "__func__", function), FunctionType):
+        return None
+    try:
+        definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]
+    except (OSError, SyntaxError):
+        return None
+    return definition if isinstance(definition, ast.FunctionDef) else None
 
 
 def describe(namespace: dict[str, Any], error: BaseException) -> str:

@@ -13,7 +13,6 @@ from mcrl.checking import kernel, report
 from mcrl.checking.live import LiveWork, plain_messages, show
 from mcrl.checking.packs import kit_for, open_pack
 from mcrl.checking.results import SECONDS, Result, judge_all
-from mcrl.public import load_pack
 
 _COLOURS = {"passes": "#2e9e4f", "readable": "#3b82c4", "waiting": "#d08b00", "to do": "#888"}
 # MathJax would take a student's dollar signs for a formula.
@@ -62,7 +61,7 @@ def check_namespace(
     why_stale = cache(lambda name: history.why_stale(name, saved) if history else "")
     wanted, work = pack.select(exercise), LiveWork(namespace, pack.asked, why_stale)
     with patch.object(os, "_exit", _refuse), patch.object(builtins, "input", _refuse):
-        results = list(judge_all(pack, load_pack(pack.module), work, wanted, {}, seconds))
+        results = list(judge_all(pack, pack.exercises(), work, wanted, {}, seconds))
     return Checked(assignment, [_told(r, work.to_run) for r in results if r.name in wanted])
 
 

@@ -6,13 +6,20 @@ import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+from mcrl.lesson_modules import provide
 from mcrl.submission import Cell, Unreadable, read_cells
+
+if TYPE_CHECKING:
+    from mcrl.public import Exercise
+    from mcrl.variants import OwnNumbers
 
 RELEASED_KIT = Path("kit", "src", "mcrl")
 COURSE_FACTS = "course.json"
-ATTACHMENTS = "attachments"  # in a kit: for each assignment, a folder of its images and data
+ATTACHMENTS = (
+    "attachments"  # in a kit: for each assignment, a folder of its images, data and modules
+)
 
 _INSTALLED = Path(__file__).parents[1]
 _SAYS_IT_IS = re.compile(r'mcrl\.(?:check|ready)\("(\w+)"|`mcrl ready (\w+)\.py`')
@@ -29,6 +36,21 @@ class Pack(NamedTuple):
     module: Path
     data: dict[str, Any]
     asked: list[str]
+
+    def exercises(self) -> "dict[str, Exercise]":
+        from mcrl.public import load_pack
+
+        self._provide_modules()
+        return load_pack(self.module)
+
+    def numbers(self) -> "OwnNumbers":
+        from mcrl.public import load_numbers
+
+        self._provide_modules()
+        return load_numbers(self.module)
+
+    def _provide_modules(self) -> None:
+        provide((self.module.parents[1] / ATTACHMENTS / self.name).glob("*.py"))
 
     def select(self, exercise: str | None) -> list[str]:
         if exercise is None:
@@ -75,6 +97,10 @@ def open_pack(kit: Path, name: str) -> Pack:
     return Pack(name, stored.with_suffix(".py"), data, [key for key in data if key not in skip])
 
 
+def packs_in(kit: Path) -> list[Pack]:
+    return [open_pack(kit, name) for name in _assignments(kit)]
+
+
 def read_work(file: Path) -> list[Cell]:
     if not file.is_file():
         nearby = [path.name for path in file.parent.glob("*") if path.suffix in (".py", ".ipynb")]
@@ -90,7 +116,7 @@ def read_work(file: Path) -> list[Cell]:
 def pack_for(file: Path, cells: list[Cell]) -> Pack:
     """The assignment that the file is named after, or else the one that it defines most of."""
     code = "\n".join(cell.source for cell in cells)
-    defined = set(re.findall(r"^(?:def\s+)?(\w+)\s*[(=:]", code, re.MULTILINE))
+    defined = set(re.findall(r"^(?:(?:def|class)\s+)?(\w+)\s*[(=:]", code, re.MULTILINE))
     nearest = {name: kit for kit in _kits_near(file.parent)[::-1] for name in _assignments(kit)}
     # A fork may have just its original's exercises, so the handout's own words come first.
     said = {"".join(match) for match in _SAYS_IT_IS.findall(code)}

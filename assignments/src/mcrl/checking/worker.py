@@ -12,8 +12,8 @@ from mcrl.checking import walls
 from mcrl.checking.packs import ATTACHMENTS, course_facts, open_pack
 from mcrl.checking.results import Result, judge_all
 from mcrl.checking.saved_work import SavedWork
+from mcrl.lesson_modules import provided
 from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS, THEIR_DEPENDENCIES
-from mcrl.public import load_pack
 from mcrl.submission import Cell, Program
 
 
@@ -28,7 +28,7 @@ def main(kit: str, assignment: str, *warm: str) -> None:
         print(json.dumps([event, result]), file=events, flush=True)
 
     pack = open_pack(Path(kit), assignment)
-    exercises = load_pack(pack.module)
+    exercises = pack.exercises()
     if warm:
         for module in ("numpy.random", "mcrl.envs", "mcrl.maths"):
             import_module(module)
@@ -41,7 +41,7 @@ def main(kit: str, assignment: str, *warm: str) -> None:
     os.dup2(nothing, 2)
     facts = course_facts(Path(kit))
     allowed = {*ALLOWED_IMPORTS, *THEIR_DEPENDENCIES, *DISPLAY_IMPORTS, *facts["extra_imports"]}
-    allowed |= sys.stdlib_module_names
+    allowed |= sys.stdlib_module_names | provided()
     walls.enter(allowed, Path(kit, ATTACHMENTS, assignment))
     saved = SavedWork(program, allowed, facts["cpu_seconds"])
     for result in done.values():

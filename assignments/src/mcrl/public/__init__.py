@@ -40,10 +40,12 @@ and stores only what it saw. Students receive this module, so it holds no soluti
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
+from fractions import Fraction
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING, Any
 
+from mcrl.calls import Calls, invoke
 from mcrl.observations import (
     LEAK,
     ExerciseData,
@@ -51,6 +53,7 @@ from mcrl.observations import (
     observe_all,
 )
 from mcrl.values import plain
+from mcrl.variants import checked_numbers
 
 if TYPE_CHECKING:
     from mcrl.maths import Line
@@ -58,12 +61,15 @@ if TYPE_CHECKING:
 __all__ = [
     "LEAK",
     "Call",
+    "Calls",
     "Exercise",
     "ExerciseData",
+    "Figure",
     "Maths",
     "Probe",
     "Written",
     "diagnose",
+    "load_numbers",
     "load_pack",
     "observe_all",
 ]
@@ -87,6 +93,7 @@ class Probe:
 class Call(Probe):
     """Calls the function with copies of `arguments`, passed by position in the order given.
 
+    For a class, the last argument is the `Calls` to make on an instance.
     `blank` overrides the exercise's, for a call whose table starts from another value.
     """
 
@@ -94,13 +101,14 @@ class Call(Probe):
 
     def __init__(self, claim: str, /, *, blank: float | None = None, **arguments: object) -> None:
         shows = "\n".join(f"{name} = {value!r}" for name, value in arguments.items())
-        super().__init__(claim, lambda function: function(*deepcopy([*arguments.values()])), shows)
+        values = [*arguments.values()]
+        super().__init__(claim, lambda function: invoke(function, deepcopy(values)), shows)
         self.blank = blank
         self.arguments = arguments
 
 
 class Exercise:
-    """A function or a variable. An entry that is absent from a table counts as `blank`.
+    """A function, a class or a variable. An entry that is absent from a table counts as `blank`.
 
     An answer that uses any of the kit's `off_limits` names earns nothing. A function that
     `gives_weights` is told that it may not round them, even to six places.
@@ -214,10 +222,44 @@ class Written(Exercise):
         return "text in quotes" if answer.strip() else "nothing between the quotes"
 
 
+class Figure(Exercise):
+    """A function that draws a figure, which a person marks. Only how it is called is checked."""
+
+    def __init__(
+        self,
+        name: str,
+        *,
+        hints: Sequence[str] = (),
+        hidden: str = "a person's look at your figure",
+    ) -> None:
+        probe = Probe("The answer is a function that needs no arguments", self._read)
+        super().__init__(name, probes=[probe], hints=hints, hidden=hidden)
+
+    @staticmethod
+    def _read(answer: object) -> str:
+        import inspect
+
+        if not callable(answer):
+            return f"a {type(answer).__name__}"
+        inspect.signature(answer).bind()
+        return "a function"
+
+
 def load_pack(source: Path | CodeType) -> dict[str, Exercise]:
     """The exercises of a public module, by name and in order, from its path or its code."""
+    return {exercise.name: exercise for exercise in _run(source).EXERCISES}
+
+
+def load_numbers(source: Path) -> dict[str, list[int | Fraction]]:
+    """The per-student numbers that a public module declares in `NUMBERS`."""
+    if b"NUMBERS" not in source.read_bytes():
+        return {}
+    return checked_numbers(getattr(_run(source), "NUMBERS", {}))
+
+
+def _run(source: Path | CodeType) -> ModuleType:
     code = compile(source.read_bytes(), source, "exec") if isinstance(source, Path) else source
     # Dataclasses look their module up while they are being defined.
     module = sys.modules["mcrl_public_checks"] = ModuleType("mcrl_public_checks")
     exec(code, vars(module))
-    return {exercise.name: exercise for exercise in module.EXERCISES}
+    return module

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from mcrl.calls import invoke
 from mcrl.observations import ExerciseData, decode, diagnose
 from mcrl.values import plain
 
@@ -56,7 +57,7 @@ def fingerprint(function: Callable[..., Any], inputs: list[Any]) -> float:
     total = 0.0
     for number, (arguments, scale, blank) in enumerate(inputs):
         try:
-            part = value_fingerprint(plain(function(*decode(arguments))), scale, blank)
+            part = value_fingerprint(plain(invoke(function, decode(arguments))), scale, blank)
         except (Exception, SystemExit, KeyboardInterrupt) as error:
             part = error_fingerprint(type(error).__name__)
         total += _weight(number) * part

@@ -10,7 +10,7 @@ from mcrl.submission.newer_python import NEWER_LIBRARY_NAMES, NOT_REWRITTEN, bac
 from mcrl.submission.statements import Outline, Statement
 
 MAX_TEXT = 10_000
-_NEXT_PART = re.compile(r"\n(?:# ?%%|# In\[|def |@)")
+_NEXT_PART = re.compile(r"\n(?:# ?%%|# In\[|def |class |@)")
 
 
 class Form:

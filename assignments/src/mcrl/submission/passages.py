@@ -54,7 +54,7 @@ def recovered(
     The names that are `taken` keep their definitions.
     """
     names = "|".join(map(re.escape, missing))
-    header = rf"(?:def +(?:{names}) *\(|(?:{names}) *(?::[^=\n]*+)?=(?!=| *None\b))"
+    header = rf"(?:(?:def|class) +(?:{names}) *[(:]|(?:{names}) *(?::[^=\n]*+)?=(?!=| *None\b))"
     anywhere, starting = (
         re.compile(rf"(?m)^[#` \t]*+{header}"),
         re.compile(rf"(?m)^([ \t]*+){header}"),

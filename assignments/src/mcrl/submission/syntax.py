@@ -1,4 +1,4 @@
-"""Questions about one statement's syntax tree. None of them looks inside a function's body."""
+"""Questions about one statement's syntax tree. Only `is_stub` looks inside a definition."""
 
 import ast
 from collections.abc import Iterator
@@ -60,10 +60,30 @@ def is_literal(node: ast.AST) -> bool:
 
 
 def is_stub(node: ast.AST) -> bool:
-    """A function that does nothing yet, or `name = None`."""
+    """A function that does nothing yet, a class whose methods do nothing yet, or `name = None`."""
+    if isinstance(node, ast.ClassDef):
+        return _is_stub_class(node)
     if isinstance(node, ASSIGNMENTS):
         return isinstance(node.value, ast.Constant) and node.value.value in (None, ...)
     return isinstance(node, FUNCTIONS) and all(map(_is_filler, node.body))
+
+
+def _is_stub_class(node: ast.ClassDef) -> bool:
+    """A lesson may give the set-up, and methods that only work through the unwritten ones."""
+    methods = [each for each in node.body if isinstance(each, FUNCTIONS)]
+    unwritten = {m.name for m in methods if is_stub(m) and isinstance(m.body[-1], ast.Raise)}
+
+    def is_given(part: ast.stmt) -> bool:
+        if not isinstance(part, FUNCTIONS):
+            return _is_filler(part) or is_literal(part) or isinstance(part, ast.AnnAssign)
+        return part.name in (*unwritten, "__init__", "__post_init__", "__repr__") or any(
+            isinstance(inner, ast.Attribute)
+            and inner.attr in unwritten
+            and getattr(inner.value, "id", "") == "self"
+            for inner in ast.walk(part)
+        )
+
+    return bool(unwritten) and all(map(is_given, node.body))
 
 
 def _is_filler(node: ast.stmt) -> bool:

@@ -1,5 +1,6 @@
 """All that a hidden suite needs. The built-in suites use nothing else of the grader's."""
 
+from mcrl.calls import Calls
 from mcrl.following.draws import Deck
 from mcrl.following.laws import Decision
 from mcrl.precision import tolerance
@@ -10,16 +11,18 @@ from mcrl_grader.api.replay import Expected
 from mcrl_grader.api.sampling import Event, outcomes
 from mcrl_grader.api.shapes import AnyEpisode, AnyState, Number
 from mcrl_grader.api.student import Student
-from mcrl_grader.api.trace import Run, Traced
+from mcrl_grader.api.trace import Called, Run, Traced, Transition
 from mcrl_grader.errors import Wrong
 from mcrl_grader.maths import Derived, Real, Whole, expect_answer, expect_working
-from mcrl_grader.sandbox.protocol import RNG, Env
+from mcrl_grader.sandbox.protocol import RNG, Env, Given
 from mcrl_grader.sandbox.requests import Stack
 
 __all__ = [
     "RNG",
     "AnyEpisode",
     "AnyState",
+    "Called",
+    "Calls",
     "Case",
     "Decision",
     "Deck",
@@ -28,12 +31,14 @@ __all__ = [
     "Env",
     "Event",
     "Expected",
+    "Given",
     "Number",
     "Real",
     "Run",
     "Stack",
     "Student",
     "Traced",
+    "Transition",
     "Whole",
     "Wrong",
     "check",

@@ -12,6 +12,7 @@ from typing import Annotated, Any, NamedTuple
 
 import msgspec
 
+from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
 from mcrl.following.laws import TOLERANCE, Decision, Fault, first_fault, is_complete
 from mcrl_grader.api.draw import Case
@@ -67,7 +68,7 @@ def follow(
     key = test, packed, trial.variant, hashlib.sha256(msgspec.msgpack.encode(paths)).digest()
     if key in trial.shared.cleared:
         return True
-    env = next((value for value in case.values() if isinstance(value, Env)), None)
+    env = next((value for value in every_argument(case.values()) if isinstance(value, Env)), None)
     try:
         runs, decisions = _read(paths, read, returns, env)
     except Wrong:  # perhaps only because a followed draw is not the number that it seems

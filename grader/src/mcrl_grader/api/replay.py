@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
+from mcrl.calls import invoke
 from mcrl.values import difference, plain
 from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.examples import examples, shrink
@@ -93,7 +94,7 @@ class Replay:
 
     def _prepare(self, case: Case, seed: int = 0, draw: Draw | None = None) -> Prepared:
         packed = pack(tuple(case.values()))
-        value = self.reference and self.reference(*case.values())
+        value = self.reference and invoke(self.reference, [*case.values()])
         expected = value if isinstance(value, Expected) else Expected(value)
         return Prepared(seed, draw, case, packed, replace(expected, value=plain(expected.value)))
 

@@ -65,9 +65,41 @@ def _log_wealth(x: Floats, lowest: Floats, highest: Floats, repeats: ArrayLike) 
     return float(np.logaddexp.reduce(logs) - np.log(len(logs)))
 
 
+def band(samples: int, level: float) -> float:
+    """How far an empirical distribution function strays anywhere, with probability `level` at most.
+
+    This is the Dvoretzky–Kiefer–Wolfowitz inequality with Massart's constant. It holds for every
+    number of independent draws, from any law.
+    """
+    return float(np.sqrt(np.log(2 / level) / (2 * samples)))
+
+
+def widest_gap(values: Floats, cdf: Callable[[Floats], ArrayLike]) -> tuple[float, float, float]:
+    """Where the values' distribution function is furthest from `cdf`: the point, theirs and its."""
+    # A law may have atoms, so look from below too, by a step that `cdf` will not round away.
+    points = np.unique([values, values - 1e-12 * np.maximum(np.abs(values), 1)])
+    seen = np.searchsorted(np.sort(values), points, side="right") / len(values)
+    chances = np.asarray(cdf(points), dtype=float)
+    if chances.shape != points.shape or not np.all(np.diff([0, *chances, 1]) >= -1e-9):
+        raise ValueError(
+            "the law must map an array to probabilities that never fall, as a cdf does"
+        )
+    worst = np.abs(seen - chances).argmax()
+    return float(points[worst]), float(seen[worst]), float(chances[worst])
+
+
+def smallest_gap(samples: int, screen_level: float, level: float) -> float:
+    """The gap between two distribution functions that both looks detect with `POWER`.
+
+    By Hoeffding's inequality at the point of the gap, where only one side can hide it.
+    """
+    looks = ((samples, screen_level), (samples * SECOND_LOOK, level))
+    return max(band(n, each) + band(n, 2 * _MISS_PER_LOOK) for n, each in looks)
+
+
 @dataclass(frozen=True)
 class Threshold:
-    """One test that follows draws, or samples, until it can tell a given effect."""
+    """One test that is known to tell a given effect."""
 
     what: str
     samples: int  # paths or trials

@@ -1,27 +1,31 @@
 """The `student` fixture: the only way from a suite to a student's work."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
-from mcrl.values import show
+from mcrl.values import plain, show
 from mcrl.variants import Variant
 from mcrl_grader.api import following, sampling, statistics
 from mcrl_grader.api.checks import LookAgain
 from mcrl_grader.api.draw import Case, Draw
+from mcrl_grader.api.figures import figure_to_review
+from mcrl_grader.api.given import verified_runs
 from mcrl_grader.api.replay import Cases, Raised, Replay, for_all
-from mcrl_grader.api.shapes import shaped
+from mcrl_grader.api.shapes import Number, shaped
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.course.rubric import Rubric
 from mcrl_grader.errors import NeedsReview, Wrong
-from mcrl_grader.sandbox.protocol import TOO_LARGE, Env, Reply, pack
+from mcrl_grader.sandbox.protocol import TOO_LARGE, Env, Given, Reply, pack
 from mcrl_grader.sandbox.requests import Call, ListNumbers, Read, Stack
 from mcrl_grader.sandbox.session import Stopped
 
@@ -71,12 +75,18 @@ class Student:
         return self._values(self._request([case], times), [case], times, returns)
 
     def drive(self, times: int = 1, /, *, returns: Any = Any, **case: Any) -> list[Run]:
-        """Like `sample`, with the episodes that each call played in its `Env` argument."""
-        (env,) = (value for value in case.values() if isinstance(value, Env))
-        reply = self._request([case], times)
+        """Like `sample`, with what each call did in its one `Env` or `Given` argument."""
+        arguments = every_argument(case.values())
+        recording = {pack((each,)): each for each in arguments if isinstance(each, Env | Given)}
+        if len(recording) != 1:
+            raise TypeError("`drive` needs exactly one Env or Given among its arguments")
+        (env,), seed = recording.values(), self._trial.seed("rng")
+        reply = self._request([case], times, seed)
         values = self._values(reply, [case], times, returns)
         if len(reply.traces) != times:
             raise Wrong("The environment's record is missing.")
+        if isinstance(env, Given):
+            return verified_runs(self._trial.session, env, seed, values, reply.traces)
         return [Run(v, verified(trace, env)) for v, trace in zip(values, reply.traces, strict=True)]
 
     def replay(
@@ -187,15 +197,23 @@ class Student:
         """How many to draw for a statistical test: `count`, or more on the second look."""
         return count * statistics.SECOND_LOOK if self._trial.second_look else count
 
-    def expect_law(self, what: str, seen: Iterable[Hashable], law: Mapping[Any, float]) -> None:
-        """`seen` are independent draws from `law`, and their number was fixed beforehand."""
+    def expect_law(
+        self, what: str, seen: Iterable[Any], law: Mapping[Any, float] | Callable[[Any], ArrayLike]
+    ) -> None:
+        """`seen` are independent draws from `law`, and their number was fixed beforehand.
+
+        `law` is each outcome's probability, or a distribution function that takes an array.
+        """
+        if callable(law):
+            self._expect_distribution(what, np.array(shaped(list(map(plain, seen)), Number)), law)
+            return
         counts = Counter(seen)
         for outcome in counts:
             if not law.get(outcome):
                 raise Wrong(f"{what}: {show(outcome)} came up, which is impossible.")
         total = counts.total()
         law = {outcome: chance for outcome, chance in law.items() if chance}
-        level = self._level(what, total, tuple(law.values()))
+        level = self._level(partial(statistics.Look, what, total, chances=tuple(law.values())))
         for stray in statistics.stray_outcomes(counts, law, level):
             self._reject(
                 f"{what}: {show(stray)} came up in {counts[stray] / total:.2%} of {total:,} "
@@ -226,7 +244,8 @@ class Student:
             (np.broadcast_to(bound, x.shape) - low) / width
             for bound in (mean, mean if at_most is None else at_most)
         )
-        level = self._level(what, x.size, (lowest.mean(), highest.mean()), width)
+        means = lowest.mean(), highest.mean()
+        level = self._level(partial(statistics.Look, what, x.size, chances=means, width=width))
         if statistics.mean_strays(x.clip(0, 1), lowest, highest, level):
             ends = sorted({low + width * lowest.mean(), low + width * highest.mean()})
             self._reject(
@@ -252,6 +271,13 @@ class Student:
             answer = f"{answer[:MAX_WRITTEN_ANSWER]}\n[The rest is in the submitted file.]"
         raise NeedsReview("A person will mark this answer.", answer=answer, rubric=rubric)
 
+    def review_figure(
+        self, rubric: str = "", *, items: Mapping[str, float] | None = None
+    ) -> NoReturn:
+        """Like `review`, for the figure that a function with no arguments draws."""
+        rubric = Rubric.checked(rubric, items).text if items else rubric
+        raise figure_to_review(self._trial.session, rubric or "Mark the figure.")
+
     def note(self, text: str) -> None:
         """Feedback that carries no marks."""
         if text not in self._trial.so_far.notes:
@@ -261,9 +287,10 @@ class Student:
         """For the `check` decorator alone."""
         return Student(replace(self._trial, second_look=True, uses=Counter()))
 
-    def _request(self, cases: Sequence[Case], times: int) -> Reply:
+    def _request(self, cases: Sequence[Case], times: int, seed: int | None = None) -> Reply:
         packed = [pack(tuple(case.values())) for case in cases]
-        session, call = self._trial.session, Call(packed, times, self._trial.seed("rng"))
+        call = Call(packed, times, self._trial.seed("rng") if seed is None else seed)
+        session = self._trial.session
         if not self._trial.second_look:
             return session.request(call)
         with session.own_clock(statistics.SECOND_LOOK * statistics.SAMPLING_TIME):
@@ -276,16 +303,31 @@ class Student:
             raise Raised(message, example=case)
         return shaped(reply.values, returns)
 
+    def _expect_distribution(self, what: str, values: Any, cdf: Callable[[Any], ArrayLike]) -> None:
+        if not (total := len(values)):
+            return
+
+        def look(screen: float, level: float) -> statistics.Threshold:
+            effect = statistics.smallest_gap(total, screen, level)
+            return statistics.Threshold(what, total, level, effect)
+
+        point, share, chance = statistics.widest_gap(values, cdf)
+        if abs(share - chance) > statistics.band(total, self._level(look)):
+            self._reject(
+                f"{what}: {share:.1%} of {total:,} draws were at most {point:.4g}, "
+                f"but the probability of that is {chance:.1%}."
+            )
+
     def _level(
-        self, what: str, samples: int, chances: tuple[float, ...], width: float | None = None
+        self, look: Callable[[float, float], statistics.Look | statistics.Threshold]
     ) -> float:
+        """The level of the next test. `look(screen_level, level)` describes it for the audit."""
         trial = self._trial
         test, level = trial.next_test(), trial.shared.level
         if trial.second_look:
             return level
         screen = max(level, statistics.SCREEN_LEVEL / trial.check.random_tests)
-        look = statistics.Look(what, samples, screen, level, chances, width)
-        trial.shared.looks[test] = look
+        trial.shared.looks[test] = look(screen, level)
         return screen
 
     def _reject(self, message: str) -> NoReturn:

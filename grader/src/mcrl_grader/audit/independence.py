@@ -1,6 +1,7 @@
 """Recognising neighbouring statements whose order cannot matter. In doubt, it does."""
 
 import ast
+import re
 from typing import NamedTuple
 
 _PURE = {"abs", "dict", "float", "int", "len", "list", "max", "min", "range", "set", "sum", "tuple"}
@@ -21,6 +22,9 @@ def independent(first: ast.stmt, second: ast.stmt, function: ast.AST) -> bool:
         return False
     if any(_hides_effects(node) for node in ast.walk(function) if node is not function):
         return False
+    attributes = [_attributes_set_up(each, function) for each in (first, second)]
+    if all(attributes) and not attributes[0] & attributes[1]:
+        return True
     private = _private_names(function)
     pair = _effects(first, private), _effects(second, private)
     return not any(
@@ -28,6 +32,17 @@ def independent(first: ast.stmt, second: ast.stmt, function: ast.AST) -> bool:
         or (one.opaque and (other.opaque or other.reads - _PURE))
         for one, other in (pair, pair[::-1])
     )
+
+
+def _attributes_set_up(statement: ast.stmt, function: ast.AST) -> set[str]:
+    """Those that an `__init__` assigns here, from its arguments and with no other effect."""
+    if getattr(function, "name", "") != "__init__" or not isinstance(statement, ast.Assign):
+        return set()
+    value = _effects(ast.Expr(statement.value), set())
+    targets = [part for each in statement.targets for part in getattr(each, "elts", [each])]
+    names = {ast.unparse(target) for target in targets}
+    are_attributes = all(re.fullmatch(r"self\.\w+", name) for name in names)
+    return names if are_attributes and not value.opaque and "self" not in value.reads else set()
 
 
 def _hides_effects(node: ast.AST) -> bool:

@@ -147,6 +147,8 @@ class _Mutator:
     def _block(self, block: list[ast.stmt]) -> Iterator[_Change]:
         for place, statement in enumerate(list(block)):
             if not self._is_mutable(statement):
+                if statement.lineno not in self._hidden:  # such as a method with markers in it
+                    yield from self._inside(statement, statement)
                 continue
             line = _headline(statement)
             for other in (ast.Pass(), *replacements(statement)):
@@ -155,11 +157,15 @@ class _Mutator:
                 yield _Change(line, _headline(other))
             block[place] = statement
             if place + 1 < len(block) and self._is_mutable(later := block[place + 1]):
-                harmless, next_line = independent(statement, later, self._top), _headline(later)
+                harmless, next_line = self._are_independent(statement, later), _headline(later)
                 block[place : place + 2] = later, statement
                 yield _Change(f"{line}; {next_line}", f"{next_line}; {line}", harmless)
                 block[place : place + 2] = statement, later
             yield from self._inside(statement, statement)
+
+    def _are_independent(self, first: ast.stmt, second: ast.stmt) -> bool:
+        scopes = self._top.body if isinstance(self._top, ast.ClassDef) else [self._top]
+        return independent(first, second, next(s for s in scopes if first in ast.walk(s)))
 
     def _is_mutable(self, statement: ast.stmt) -> bool:
         match statement:

@@ -3,15 +3,15 @@
 import ast
 import math
 from dataclasses import asdict, astuple, replace
-from itertools import count
 from operator import ne
 
 from mcrl.values import plain
-from mcrl.variants import Variant, variant
+from mcrl.variants import OwnNumbers, variant
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.plan import Part
 from mcrl_grader.audit.subject import Subject, accepted, marks
 from mcrl_grader.course.modules import load_module
+from mcrl_grader.course.public_data import own_numbers
 from mcrl_grader.course.simulation import right_texts
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_toml
@@ -61,6 +61,7 @@ class _Variants:
     """Turns per-student numbers on, and puts them into the answers that depend on them."""
 
     def __init__(self, subject: Subject) -> None:
+        self._own = own_numbers(subject.assignment)
         self._path = subject.assignment.folder / VARIANTS_FILE
         self._answers = read_toml(self._path, dict[str, str])
         for name in self._answers:
@@ -71,7 +72,7 @@ class _Variants:
         defined = vars(load_module(subject.assignment, path.stem)) if path.is_file() else {}
         self._solvers = {name: defined[name] for name in subject.exercises if name in defined}
         probe = Attempt(subject.source.text, subject.exercises, subject.plan.seed)
-        probe = replace(probe, student=_student_unlike_the_chapter(), variants_key=_KEY)
+        probe = replace(probe, student=_student_unlike_the_lesson(self._own), variants_key=_KEY)
         (outcome,) = subject.bench.run("variants", [probe])
         self._left_out = [
             name
@@ -85,7 +86,7 @@ class _Variants:
 
     def turned_on(self, attempt: Attempt) -> Attempt:
         student = f"s{attempt.seed:03}"
-        theirs = variant(student, _KEY)
+        theirs = variant(student, _KEY, self._own)
         numbers = {key: f"({value})" for key, value in asdict(theirs).items()}
         try:
             own = [f"{name} = {text.format(**numbers)!r}" for name, text in self._answers.items()]
@@ -102,10 +103,10 @@ class _Variants:
         )
 
 
-def _student_unlike_the_chapter() -> str:
-    students = (f"s{number:03}" for number in count(1))
-    chapter = astuple(Variant())
-    return next(s for s in students if all(map(ne, astuple(variant(s, _KEY)), chapter)))
+def _student_unlike_the_lesson(own: OwnNumbers) -> str:
+    students = (f"s{number:03}" for number in range(1, 1000))
+    lesson = astuple(variant("", "", own))
+    return max(students, key=lambda s: sum(map(ne, astuple(variant(s, _KEY, own)), lesson)))
 
 
 def _count_definitions(subject: Subject, texts: dict[str, str]) -> None:
@@ -133,6 +134,8 @@ def _definitions(text: str) -> dict[str, str]:
             case ast.FunctionDef(name=name, body=body):
                 code = body[1:] if ast.get_docstring(node) else body
                 found[name] = "\n".join(map(ast.dump, code))
+            case ast.ClassDef(name=name, body=body):
+                found[name] = "\n".join(map(ast.dump, body))
             case (
                 ast.Assign(targets=[ast.Name(id=name)], value=value)
                 | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from mcrl_grader.audit.bench import Attempt
 from mcrl_grader.audit.subject import Subject, marks
-from mcrl_grader.course.source import Source, stub_text
+from mcrl_grader.course.source import Definition, Source, stub_text
 
 # Each answer is a Python expression. A function's may use its `arguments`.
 # The short audit takes the first few of each list.
@@ -85,6 +85,20 @@ def spoiling(function, running=[]):
             running.pop()
         return result if running else spoilt(result)
     return outermost_spoilt
+
+def with_spoilt_methods(kind):
+    for name, method in list(vars(kind).items()):
+        if name[0] != "_" and type(method) is type(spoiling):
+            setattr(kind, name, spoiling(method))
+    return kind
+"""
+_CLASS = """
+class {name}:
+    def __init__(self, *arguments):
+        pass
+
+    def __getattr__(self, method):
+        return lambda *arguments: {answer}
 """
 
 
@@ -142,20 +156,24 @@ def _submissions(subject: Subject) -> Iterator[_Submission]:
 
 
 def _answering(source: Source, answers: dict[str, str]) -> str:
-    definitions = (
-        f"def {name}(*arguments):\n    return {answer}"
-        if source.exercises[name].is_function
-        else f"{name} = {answer}"
-        for name, answer in answers.items()
-    )
+    definitions = (_definition(source.exercises[name], answer) for name, answer in answers.items())
     return "\n".join([_FILLED, *definitions])
+
+
+def _definition(exercise: Definition, answer: str) -> str:
+    if exercise.is_class:
+        return _CLASS.format(name=exercise.name, answer=answer)
+    if exercise.is_function:
+        return f"def {exercise.name}(*arguments):\n    return {answer}"
+    return f"{exercise.name} = {answer}"
 
 
 def _spoiling(source: Source, answer: str) -> str:
     lines = source.text.split("\n")
     for name, found in reversed(source.exercises.items()):
         if found.is_function:
-            lines.insert(found.first_line - 1, "@spoiling")
+            decorator = "@with_spoilt_methods" if found.is_class else "@spoiling"
+            lines.insert(found.first_line - 1, decorator)
         else:
             lines[found.span] = [f"{name} = spoilt({ast.unparse(_value(source, name))})"]
     return "\n".join([_FILLED, _SPOILERS.format(answer=answer), *lines])

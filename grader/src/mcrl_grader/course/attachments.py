@@ -1,4 +1,4 @@
-"""The images and data files that travel with a lesson: those that it names, and no other."""
+"""The images, data and modules that travel with a lesson: those that it names, and no other."""
 
 import re
 import threading
@@ -8,8 +8,10 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from urllib.parse import unquote
 
+from mcrl.lesson_modules import provide
 from mcrl_grader.course import source
 from mcrl_grader.course.layout import Assignment, files_in
+from mcrl_grader.course.lesson_modules import lesson_modules
 from mcrl_grader.errors import UserError
 
 IMAGES = (".gif", ".jpeg", ".jpg", ".pdf", ".png", ".svg", ".webp")
@@ -35,7 +37,7 @@ def attachments(assignment: Assignment) -> dict[str, Path]:
         name: path
         for name, path in _named(assignment).items()
         if path.suffix.lower() in IMAGES + DATA
-    }
+    } | lesson_modules(assignment)
     for path in found.values():
         if path.is_symlink():
             raise UserError(f"{path} is a link, so it might lead to a secret. Put a copy there.")
@@ -73,6 +75,12 @@ def missing(assignment: Assignment) -> Iterator[str]:
             yield f"the lesson names {name}, but only these are sent: {' '.join(IMAGES + DATA)}"
 
 
+def provide_modules(assignment: Assignment) -> None:
+    """Let this process import the lesson's modules, as its suite and public checks may."""
+    if assignment.source.parent == assignment.folder:
+        provide(lesson_modules(assignment).values())
+
+
 @contextmanager
 def within_reach(assignment: Assignment) -> Iterator[None]:
     """For running a solution or a bug in this process, where it may open a data file."""
@@ -80,6 +88,7 @@ def within_reach(assignment: Assignment) -> Iterator[None]:
         yield
         return
     with _one_at_a_time, chdir(assignment.folder):
+        provide_modules(assignment)
         yield
 
 

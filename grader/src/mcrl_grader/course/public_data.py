@@ -9,8 +9,9 @@ from typing import Any
 
 from mcrl.deadline import TooSlow, within
 from mcrl.observations import KnownBug, all_same, observe_each
-from mcrl.public import Exercise, ExerciseData, diagnose, load_pack
+from mcrl.public import Exercise, ExerciseData, diagnose, load_numbers, load_pack
 from mcrl.submission import Program, read_cells
+from mcrl.variants import OwnNumbers
 from mcrl_grader.course import attachments, built, catalogue, source
 from mcrl_grader.course.built import PublicData as PublicData
 from mcrl_grader.course.layout import KIT, Assignment
@@ -39,6 +40,7 @@ def public_data(assignment: Assignment) -> PublicData:
 def exercises_of(assignment: Assignment) -> dict[str, Exercise]:
     """The public checks, which must cover exactly the exercises of the source."""
     text, names = read_text(assignment.public), list(source.read(assignment).exercises)
+    attachments.provide_modules(assignment)
     try:
         pack = load_pack(compile(text, assignment.public, "exec"))
     except Exception as error:
@@ -51,6 +53,15 @@ def exercises_of(assignment: Assignment) -> dict[str, Exercise]:
     if bare := [name for name in names if not pack[name].probes]:
         raise UserError(f"{assignment.public} has no probe for: {', '.join(bare)}.")
     return {name: pack[name] for name in names}
+
+
+def own_numbers(assignment: Assignment) -> OwnNumbers:
+    """The per-student numbers that the assignment declares beside its public checks."""
+    attachments.provide_modules(assignment)
+    try:
+        return load_numbers(assignment.public) if assignment.public.is_file() else {}
+    except Exception as error:
+        raise UserError(f"{assignment.public}: {type(error).__name__}: {error}") from error
 
 
 def build(assignment: Assignment) -> Build:

@@ -1,7 +1,7 @@
 """An authored source, and the stub and the notebook that are made from it.
 
 A source is in jupytext's percent format. Solutions lie between nbgrader's markers: the body of a
-top-level function, or the whole assignment of a top-level variable.
+top-level function or of a class's methods, or the whole assignment of a top-level variable.
 """
 
 import ast
@@ -36,9 +36,10 @@ class Definition:
     """An exercise. Lines count from 1 and include both ends."""
 
     name: str
-    is_function: bool
+    is_function: bool  # or a class, which is called too
     first_line: int
     last_line: int
+    is_class: bool = False
 
     @property
     def span(self) -> slice:
@@ -185,14 +186,25 @@ def _definition(statements: list[ast.stmt], begin: int, end: int) -> Definition 
             case ast.FunctionDef(name=name) if node.lineno < begin:
                 first = min([node.lineno, *(part.lineno for part in node.decorator_list)])
                 return Definition(name, True, first, max(last, end))
+            case ast.ClassDef(name=name) if node.lineno < begin and _is_in_method(node, begin, end):
+                first = min([node.lineno, *(part.lineno for part in node.decorator_list)])
+                return Definition(name, True, first, max(last, end), is_class=True)
             case _ if node.lineno < begin or last > end:
                 raise UserError(
-                    f"line {begin}: markers go round the body of a top-level function, "
-                    "or round a whole assignment."
+                    f"line {begin}: markers go round the body of a top-level function or of a "
+                    "method, or round a whole assignment."
                 )
             case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
                 return Definition(name, False, node.lineno, last)
     return None
+
+
+def _is_in_method(definition: ast.ClassDef, begin: int, end: int) -> bool:
+    touched = [part for part in definition.body if begin <= (part.end_lineno or 0)]
+    touched = [part for part in touched if part.lineno <= end]
+    return (
+        len(touched) == 1 and isinstance(touched[0], ast.FunctionDef) and touched[0].lineno < begin
+    )
 
 
 def _blank(exercise: Definition | None, marker: str) -> list[str]:

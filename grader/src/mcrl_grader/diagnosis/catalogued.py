@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
+from mcrl.calls import invoke
 from mcrl.deadline import TooSlow, within
 from mcrl.submission import Cell, Program
 from mcrl.values import plain
@@ -36,7 +37,7 @@ class CataloguedModel:
         function = self._function(chosen)
         copies = pickle.loads(pack(arguments))
         try:
-            return within(_SECONDS, lambda: plain(function(*copies)))
+            return within(_SECONDS, lambda: plain(invoke(function, copies)))
         except TooSlow as error:
             self._endless.add(chosen)
             raise TimeoutError from error
@@ -57,7 +58,10 @@ def _namespace_of(text: str, functions: tuple[str, ...]) -> dict[str, Any]:
     program = Program([Cell("", text)], functions)
     namespace: dict[str, Any] = {}
     for name in functions:
-        namespace |= getattr(program.load(name), "__globals__", {})
+        loaded = program.load(name)
+        for function in [loaded, *vars(loaded).values()]:  # a class has its methods' globals
+            if (its_globals := getattr(function, "__globals__", {})).get(name) is loaded:
+                namespace |= its_globals
     return namespace
 
 

@@ -6,12 +6,13 @@ from typing import Any, NoReturn
 
 import pytest
 
+from mcrl.calls import every_argument, invoke
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.examples import examples
 from mcrl_grader.api.replay import Cases, Expected
 from mcrl_grader.diagnosis.outcomes import Example
-from mcrl_grader.sandbox.protocol import RNG, Env, pack
+from mcrl_grader.sandbox.protocol import RNG, Env, Given, pack
 
 _SIZES = (1, 2, 3, 3, 4, 5, 6, 6)
 _AT_LEAST = 40  # draws for an exercise, where results can say as little as True or False
@@ -66,13 +67,17 @@ def examples_of(checks: Sequence[Check], more: Sequence[Example] = ()) -> dict[b
     packed = {
         pack(tuple(example.case.values())): example
         for example in found
-        if not any(value is RNG or isinstance(value, Env) for value in example.case.values())
+        if not any(map(_is_random, every_argument(example.case.values())))
     }
     return {key: packed[key]._replace(size=len(key)) for key in sorted(packed, key=len)}
 
 
+def _is_random(argument: Any) -> bool:
+    return argument is RNG or isinstance(argument, Env | Given)
+
+
 def _example(case: Case, reference: Any) -> Example:
-    expected = reference and reference(*case.values())
+    expected = reference and invoke(reference, [*case.values()])
     if isinstance(expected, Expected):
         return Example(
             case, scale=1.0 if expected.scale is None else expected.scale, blank=expected.blank

@@ -6,6 +6,8 @@ from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
+import msgspec
+
 from mcrl.public import load_pack
 from mcrl.submission import Cell, Unreadable, read_cells
 from mcrl.variants import variant
@@ -17,13 +19,15 @@ from mcrl_grader.api.trial import Shared, Trial
 from mcrl_grader.course.attachments import attachments
 from mcrl_grader.course.frame import CLOSING
 from mcrl_grader.course.layout import REFERENCE, Course
+from mcrl_grader.course.public_data import own_numbers
 from mcrl_grader.course.source import Source, read, stub_text
 from mcrl_grader.engine.examination import Examination
 from mcrl_grader.engine.stray_answers import Lesson
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
+from mcrl_grader.files import read_text
 from mcrl_grader.records import ExerciseResult, Record, RecordStatus
-from mcrl_grader.sandbox.launcher import launcher_for
+from mcrl_grader.sandbox.launcher import Launcher, launcher_for
 from mcrl_grader.sandbox.self_test import confinement_problem
 from mcrl_grader.sandbox.session import Session
 
@@ -50,9 +54,10 @@ class Grader:
         self.course, self.assignment = course, course.assignment(name)
         self._trusted, self._ready = trusted, False
         self._attachments = attachments(self.assignment)
-        self.launcher = launcher_for(course.settings, self._attachments)
+        self.launcher = self._new_launcher()
         try:
             self.suite = load_suite(course, name)
+            self._own_numbers = own_numbers(self.assignment)
             if self.suite.has_maths:
                 maths.warm_up()
             self.shared = Shared(seed, BUDGET / max(1, self.suite.random_tests))
@@ -83,7 +88,7 @@ class Grader:
         try:
             if not self._ready:
                 self.launcher.close()
-                self.launcher = launcher_for(self.course.settings, self._attachments)
+                self.launcher = self._new_launcher()
                 self._test_confinement()
             cells = read_cells(filename, data, with_text=True)
             with closing(self.session(cells)) as session:
@@ -117,7 +122,7 @@ class Grader:
         so_far: ExerciseResult,
         explain: bool = True,
     ) -> Student:
-        numbers = variant(name, self.course.settings.variants.key)
+        numbers = variant(name, self.course.settings.variants.key, self._own_numbers)
         return Student(Trial(check, session, self.shared, numbers, so_far, explain))
 
     @cached_property
@@ -143,6 +148,14 @@ class Grader:
         """By exercise, the names in the kit that would do its work."""
         public = load_pack(self.assignment.public) if self.assignment.public.is_file() else {}
         return {name: exercise.off_limits for name, exercise in public.items()}
+
+    def _new_launcher(self) -> Launcher:
+        settings = self.course.settings
+        # The suite is not loaded yet: the server starts first, and warms up meanwhile.
+        if any("review_figure" in read_text(path) for path in self.assignment.folder.rglob("*.py")):
+            libraries = (*settings.extra_imports, "matplotlib")
+            settings = msgspec.structs.replace(settings, extra_imports=libraries)
+        return launcher_for(settings, self._attachments)
 
     def _test_confinement(self) -> None:
         secrets = [*self.assignment.suite_files, self.assignment.source, REFERENCE / "exact.py"]

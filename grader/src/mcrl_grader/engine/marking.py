@@ -41,6 +41,7 @@ def mark(
         except NeedsReview as review:
             outcome.status, outcome.message = "needs_review", printable(str(review))
             result.answer, result.rubric = printable(review.answer), review.rubric
+            result.figure = review.figure
         except Stopped as stop:
             stopped, outcome.status, outcome.message = stop, stop.status, str(stop)
         counted.append(check)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mcrl_grader.api.checks import Check
-from mcrl_grader.course import source
+from mcrl_grader.course import attachments, source
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.engine.collection import Collected, collect
 from mcrl_grader.errors import UserError, did_you_mean
@@ -56,6 +56,7 @@ def load_suite(course: Course, name: str) -> Suite:
 
 def collected_checks(assignment: Assignment) -> list[Collected]:
     """Collected once in a process, unless the suite is edited. A dropped exercise has none."""
+    attachments.provide_modules(assignment)
     code = [path.read_bytes() for path in sorted(assignment.folder.rglob("*.py"))]
     if assignment not in _collected or _collected[assignment][0] != code:
         _collected[assignment] = code, collect(assignment)

@@ -1,12 +1,13 @@
 """Gradescope's results.json. It has no way to hold a grade but to leave out every score."""
 
 from collections.abc import Iterable
+from html import escape
 from typing import Any, Literal
 
 from mcrl_grader.course.settings import Feedback
 from mcrl_grader.gradebook.grades import Grade
 from mcrl_grader.records import ExerciseResult
-from mcrl_grader.review.feedback import feedback_text, visible
+from mcrl_grader.review.feedback import feedback_text, png_address, visible
 from mcrl_grader.sheets import number_text
 
 Visibility = Literal["visible", "after_due_date", "after_published", "hidden"]
@@ -39,7 +40,8 @@ def scored(grade: Grade, level: Feedback, visibility: Visibility) -> Results:
         taken = {"score": -round(grade.penalty, 6), "max_score": 0, "status": "failed"}
         tests.append({"name": "Late penalty", "output": sentences[-1], **taken})
     for number, test in enumerate(tests, 1):
-        test.update(number=str(number), output_format="text", visibility=visibility)
+        test.update(number=str(number), visibility=visibility)
+        test.setdefault("output_format", "text")
     return {**_COMMON, "score": record.score, "output": " ".join(sentences), "tests": tests}
 
 
@@ -50,6 +52,10 @@ def _test(name: str, result: ExerciseResult) -> Results:
         "max_score": round(result.max_score - result.pending, 6),
         "output": feedback_text(result),
     }
+    if result.figure:
+        image = f'<img src="{png_address(result.figure)}" alt="The figure">'
+        test["output"] = f"<pre>{escape(feedback_text(result))}</pre>{image}"
+        test["output_format"] = "html"
     if result.status != "needs_review":
         test["status"] = "passed" if result.status == "passed" else "failed"
     return test

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from mcrl.calls import substituted
 from mcrl.observations import ExerciseData, KnownMistake, encode
 from mcrl.public.confirmation import error_fingerprint, fingerprint, is_close, value_fingerprint
 from mcrl.values import plain
@@ -52,7 +53,9 @@ def _add_mistakes(data: ExerciseData, whole: Search) -> None:
     search = Search(whole.model, whole.glossary, [e for e in whole.examples if e.size <= _SMALL])
     results = {made: search.outcomes(made) for made in [(), *search.single_mistakes()]}
     chosen = [search.examples[index] for index in _separating(search, [*results.values()])]
-    data["inputs"] = [[encode(plain([*e.case.values()])), e.scale, e.blank] for e in chosen]
+    data["inputs"] = [
+        [encode(substituted([*e.case.values()], plain)), e.scale, e.blank] for e in chosen
+    ]
 
     def stored(made: Hypothesis) -> float:
         return _stored(partial(search.model, dict(made)), data)

@@ -1,5 +1,7 @@
 """What a student may see of a record, and the same as plain text."""
 
+from base64 import b64encode
+
 from msgspec.structs import replace
 
 from mcrl_grader.course.settings import Feedback
@@ -51,9 +53,10 @@ def _visible(exercise: ExerciseResult, level: Feedback) -> ExerciseResult:
         exercise.status, exercise.score, exercise.max_score, "", exercise.pending
     )
     if level == "marks":
-        return marks
+        return replace(marks, figure=exercise.figure)  # on Gradescope, a marker sees no other copy
     claims = [CheckResult(c.label, c.status, c.score, c.max_score) for c in exercise.checks]
-    return replace(marks, checks=claims, helpers=exercise.helpers, answer=exercise.answer)
+    work = {"answer": exercise.answer, "figure": exercise.figure}
+    return replace(marks, checks=claims, helpers=exercise.helpers, **work)
 
 
 def tone(exercise: ExerciseResult) -> str:
@@ -71,6 +74,11 @@ def headline(exercise: ExerciseResult) -> str:
     """The exercise's message, unless one of its checks says the same."""
     repeated = any(check.message and check.message in exercise.message for check in exercise.checks)
     return "" if repeated else exercise.message
+
+
+def png_address(figure: bytes) -> str:
+    """A figure as the `src` of an image, so that a page needs no other file."""
+    return f"data:image/png;base64,{b64encode(figure).decode()}"
 
 
 def helpers_note(exercise: ExerciseResult) -> str:

@@ -42,6 +42,7 @@ def new_environment(*more_templates: Path) -> "Environment":
         looked_up=lambda keys, table: [table[key] for key in keys],
         headline=feedback.headline,
         helpers_note=feedback.helpers_note,
+        png_address=feedback.png_address,
         verdict=feedback.verdict,
         tone=feedback.tone,
     )

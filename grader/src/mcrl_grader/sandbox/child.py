@@ -7,6 +7,7 @@ import random
 import sys
 import warnings
 from collections.abc import Sequence
+from functools import cache, partial
 from importlib import import_module
 from typing import IO, Any, assert_never
 
@@ -14,23 +15,21 @@ import msgspec
 import numpy as np
 
 from mcrl import stand_ins
-from mcrl.envs import RecordingEnv
 from mcrl.following.draws import Deck
 from mcrl.following.walks import Path
 from mcrl.libraries import WALLS
 from mcrl.public import load_pack, observe_all
 from mcrl.submission import BrokenDefinition, Cell, NotAttempted, Program
 from mcrl.values import plain, printable
-from mcrl_grader.sandbox import helpers, requests
+from mcrl_grader.sandbox import drawing, helpers, requests
+from mcrl_grader.sandbox.cases import LiveCase, repeat_first_given
 from mcrl_grader.sandbox.constants import whole_numbers
 from mcrl_grader.sandbox.following import Follower
 from mcrl_grader.sandbox.generator import seeded
 from mcrl_grader.sandbox.protocol import (
     LENGTH,
     MAX_REPLY_BYTES,
-    RNG,
     TOO_LARGE,
-    Env,
     Failure,
     HelperCall,
     Reply,
@@ -81,6 +80,7 @@ class Child:
         self._name = ""
         self._helpers: Sequence[str] = ()
         self._loaded: dict[str, Any] = {}
+        self._instances: dict[int, Any] = {}  # of right classes that stand in for a student's
         self._followers: dict[Deck | None, Follower] = {}
         self._reply, self._room = Reply(), 0
 
@@ -112,6 +112,11 @@ class Child:
                 self._return(self._load())
             case requests.Call(cases, times, seed):
                 self._call(cases, times, seed)
+            case requests.Repeat(packed, seed, records):
+                for turn, record in enumerate(records):
+                    self._return(repeat_first_given(packed, seed, turn, record))
+            case requests.DrawFigure():
+                self._return(drawing.pixels(self._load_afresh))
             case requests.Walk():
                 self._return_paths(self._follower(request.deck, request.case).walk(request))
             case requests.Retrace(scripts, deck):
@@ -141,7 +146,8 @@ class Child:
             case requests.RunHelper(name, arguments, count, seed):
                 if name not in self._loaded:
                     self._loaded[name] = self._program.load(name)
-                for part in helpers.answer(self._loaded[name], arguments, count, seed):
+                helper = self._loaded[name]
+                for part in helpers.answer(helper, self._instances, arguments, count, seed):
                     self._return(part)
             case _:
                 assert_never(request)
@@ -158,29 +164,17 @@ class Child:
         np.seterr(all="ignore")
 
     def _call(self, cases: list[bytes], times: int, seed: int) -> None:
-        function, rng = self._load(), None
-        for number, case in enumerate(cases, 1):
-            arguments, env = list(pickle.loads(case)), None
-            for place, argument in enumerate(arguments):
-                if argument is RNG:
-                    arguments[place] = rng = rng or seeded(seed)
-                elif isinstance(argument, Env):
-                    env = RecordingEnv(argument.mdp, argument.max_steps, seed + number)
-                    arguments[place] = env
-            editable = [place for place, a in enumerate(arguments) if type(a) in (dict, list)]
+        function, rng = self._load(), cache(partial(seeded, seed))
+        for number, packed in enumerate(cases, 1):
+            case = LiveCase(packed, rng, seed, number)
             for _ in range(times):
-                given = arguments
-                if editable:
-                    given = arguments.copy()
-                    for place in editable:
-                        given[place] = given[place].copy()
-                if type(value := function(*given)) is int and -128 < value < 128:
+                if type(value := case.result_of(function)) is int and -128 < value < 128:
                     self._reply.values.append(value)  # a card or a total: too small to need a limit
                 else:
                     self._reply.values.append(self._encoded(value))
-                if env:
-                    self._reply.traces.append(self._encoded(env.trace))
-                    env.trace.clear()
+                if case.record is not None:
+                    self._reply.traces.append(self._encoded(case.record))
+                    case.record.clear()
 
     def _follower(self, deck: Deck | None, case: bytes) -> Follower:
         if self._name not in self._loaded:  # what it imports on first use must see real generators

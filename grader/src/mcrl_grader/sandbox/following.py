@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from mcrl.calls import invoke, substituted
 from mcrl.envs import TableEnv
 from mcrl.following.draws import Deck, Lost
 from mcrl.following.sources import FollowedEnv, every_generator
 from mcrl.following.walks import Path, Walker
-from mcrl_grader.sandbox.protocol import RNG, Env
+from mcrl_grader.sandbox.protocol import RNG, Env, Given
 from mcrl_grader.sandbox.requests import Retrace, Walk
 
 Load = Callable[[str, Mapping[str, object]], Any]
@@ -62,19 +63,25 @@ class Follower:
         return list(getattr(self._function, "__globals__", {}).values())
 
     def _new_runner(self, case: bytes) -> Callable[[], bytes]:
-        arguments, env = list(pickle.loads(case)), None
-        for place, argument in enumerate(arguments):
-            if argument is RNG:
-                arguments[place] = self._walker.rng
-            elif isinstance(argument, Env):
-                arguments[place] = env = self._walker.env(argument.mdp, argument.max_steps)
+        env = None
+
+        def followed(argument: Any) -> Any:
+            nonlocal env
+            if isinstance(argument, Env):
+                env = env or self._walker.env(argument.mdp, argument.max_steps)
+                return env
+            if isinstance(argument, Given):
+                raise TypeError("the draws of an author's own class are not followed")
+            return self._walker.rng if argument is RNG else argument
+
+        arguments = substituted(pickle.loads(case), followed)
         return partial(self._run, arguments, env)
 
     def _run(self, arguments: list[Any], env: FollowedEnv | None) -> bytes:
         if env:
             env.restart()
         given = [each.copy() if type(each) in (dict, list) else each for each in arguments]
-        return self._encode((self._function(*given), env.trace if env else None))
+        return self._encode((invoke(self._function, given), env.trace if env else None))
 
     def _help(self, name: str, proxy: Callable[..., Any], *positional: Any, **named: Any) -> Any:
         """A right helper draws in another process, so the stack must say what it gives."""

@@ -1,9 +1,10 @@
 """Both ends of a call to a right helper, which runs in a confined process of its own."""
 
+import itertools
 import pickle
 import random
 from collections.abc import Callable
-from functools import lru_cache
+from functools import lru_cache, partial
 from types import ModuleType
 from typing import Any
 
@@ -18,6 +19,7 @@ from mcrl_grader.sandbox.protocol import MAX_PREFETCH, HelperCall
 
 _RANDOM_SOURCES = (np.random.Generator, np.random.RandomState, random.Random, ModuleType)
 _SMALL_ARGUMENTS = 256  # bytes
+_IS_A_CLASS = b"class"
 
 
 def proxy(name: str, ask: Callable[[HelperCall], bytes]) -> Callable[..., Any]:
@@ -31,8 +33,7 @@ def proxy(name: str, ask: Callable[[HelperCall], bytes]) -> Callable[..., Any]:
         return ask(HelperCall(name, arguments, 1))
 
     def helper(*positional: Any, **named: Any) -> Any:
-        given = [*(("", value) for value in positional), *named.items()]
-        described = [(keyword, *_describe(value)) for keyword, value in given]
+        described = _described(positional, named)
         arguments = msgspec.msgpack.encode(described, enc_hook=plain)
         results = unused.get(arguments)
         if not results:
@@ -41,23 +42,72 @@ def proxy(name: str, ask: Callable[[HelperCall], bytes]) -> Callable[..., Any]:
             count = batch_sizes.get(arguments, 1)
             repeatable = kinds == {"value"} and len(arguments) <= _SMALL_ARGUMENTS
             reply = remembered(arguments) if repeatable else ask(HelperCall(name, arguments, count))
-            results = pickle.loads(reply)
-            if isinstance(results, str):
-                raise ValueError(f"the right {name} cannot use these arguments ({results})")
+            if reply == _IS_A_CLASS:
+                return _Instance(name, ask, positional, named)
+            results = _results(name, reply)
             if "rng" in kinds and "env" not in kinds:
                 unused[arguments] = results
                 batch_sizes[arguments] = min(2 * count, MAX_PREFETCH)
-        value, trace = results.pop()
-        for _, argument in given:
-            if isinstance(argument, RecordingEnv):
-                argument.trace.extend(trace)
-        return value
+        return _next_result(results, positional, named)
 
     return helper
 
 
+class _Instance:
+    """Of a right class. The real one is in the other process, which its method calls go to."""
+
+    _numbers = itertools.count()
+
+    def __init__(
+        self, name: str, ask: Callable[[HelperCall], bytes], positional: Any, named: Any
+    ) -> None:
+        self._name, self._ask, self._number = name, ask, next(self._numbers)
+        self._call("__init__", *positional, **named)
+
+    def __getattr__(self, method: str) -> Callable[..., Any]:
+        if method.startswith("_"):
+            raise AttributeError(method)
+        return partial(self._call, method)
+
+    def _call(self, method: str, /, *positional: Any, **named: Any) -> Any:
+        described = [(method, "method", self._number), *_described(positional, named)]
+        reply = self._ask(
+            HelperCall(self._name, msgspec.msgpack.encode(described, enc_hook=plain), 1)
+        )
+        return _next_result(_results(self._name, reply), positional, named)
+
+
+def _described(positional: Any, named: dict[str, Any]) -> list[tuple[str, str, Any]]:
+    given = [*(("", value) for value in positional), *named.items()]
+    return [(keyword, *_describe(value)) for keyword, value in given]
+
+
+def _results(name: str, reply: bytes) -> list[Any]:
+    results: list[Any] | str = pickle.loads(reply)
+    if isinstance(results, str):
+        raise ValueError(f"the right {name} cannot use these arguments ({results})")
+    return results
+
+
+def _next_result(results: list[Any], positional: Any, named: dict[str, Any]) -> Any:
+    value, trace = results.pop()
+    for argument in (*positional, *named.values()):
+        if isinstance(argument, RecordingEnv):
+            argument.trace.extend(trace)
+    return value
+
+
+def _method(kind: Any, instances: dict[int, Any], number: int, name: str) -> Callable[..., Any]:
+    if name == "__init__":
+        return lambda *given, **named: instances.update({number: kind(*given, **named)})
+    if name.startswith("_"):
+        raise AttributeError(name)
+    method: Callable[..., Any] = getattr(instances[number], name)
+    return method
+
+
 def answer(
-    function: Callable[..., Any], arguments: bytes, count: int, seed: int
+    function: Callable[..., Any], instances: dict[int, Any], arguments: bytes, count: int, seed: int
 ) -> tuple[bytes, list[Any]]:
     """The right helper's results, pickled for the proxy and as they are for the grader.
 
@@ -68,6 +118,9 @@ def answer(
         trace: list[Any] = []
         positional, named = [], {}
         for keyword, kind, value in _tuples(msgspec.msgpack.decode(arguments)):
+            if kind == "method":
+                function = _method(function, instances, value, keyword)
+                continue
             if kind == "rng":
                 value = rng
             elif kind == "env":
@@ -77,6 +130,8 @@ def answer(
                 named[keyword] = value
             else:
                 positional.append(value)
+        if isinstance(function, type):
+            return _IS_A_CLASS, []
         results = [plain(function(*positional, **named)) for _ in range(count)]
         return pickle.dumps([(result, trace) for result in results]), results
     except Exception as error:

@@ -11,6 +11,7 @@ from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Protocol
 
+from mcrl.lesson_modules import provide
 from mcrl_grader.course.settings import Settings
 from mcrl_grader.sandbox.data_folder import DataFolder
 from mcrl_grader.sandbox.signals import prepare_signals
@@ -125,4 +126,5 @@ def _serve(channel: socket.socket, data_folder: str) -> None:
     child.warm_up()
     prepare_signals()
     os.chdir(data_folder or os.curdir)
+    provide(Path(data_folder).iterdir() if data_folder else ())
     child.serve(channel.makefile("rb"), channel.makefile("wb"))

@@ -4,10 +4,11 @@ import re
 import sys
 import sysconfig
 from collections.abc import Iterable
+from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
-from mcrl.libraries import ALLOWED_IMPORTS, THEIR_DEPENDENCIES, unavailable
+from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS, THEIR_DEPENDENCIES, unavailable
 
 _SITE_FOLDERS = ("site-packages", "dist-packages")
 
@@ -33,7 +34,8 @@ def libraries(allowed: set[str]) -> list[Path]:
     roots = {Path(sysconfig.get_path("stdlib")), Path(sysconfig.get_path("platstdlib"))}
     paths = [entry for root in roots for entry in root.iterdir() if entry.name not in _SITE_FOLDERS]
     for name in allowed:
-        spec = find_spec(name)
+        # For a library that only shows things, `find_spec` would find its stand-in.
+        spec = PathFinder.find_spec(name) if name in DISPLAY_IMPORTS else find_spec(name)
         if spec is None:
             continue
         for place in map(Path, spec.submodule_search_locations or filter(None, [spec.origin])):

@@ -47,6 +47,23 @@ class Call:
     seed: int
 
 
+@dataclass(frozen=True)
+class Repeat:
+    """For a process with no student code: the records that a packed `Given` makes of these calls.
+
+    They are those of a `Call` with one case and this `seed`.
+    """
+
+    given: bytes
+    seed: int
+    records: Sequence[Any]
+
+
+@dataclass(frozen=True)
+class DrawFigure:
+    """The pixels of the figure that the function draws."""
+
+
 class Stack(NamedTuple):
     """The deck's cards in order, and by (name, *arguments) what a right helper gives with them."""
 
@@ -136,6 +153,8 @@ Request = (
     | Reseed
     | Read
     | Call
+    | Repeat
+    | DrawFigure
     | Walk
     | Retrace
     | ListNumbers

@@ -16,7 +16,8 @@ from collections.abc import Callable
 from pathlib import Path
 
 from mcrl import stand_ins
-from mcrl_grader.sandbox import child
+from mcrl.lesson_modules import provide
+from mcrl_grader.sandbox import child, drawing
 from mcrl_grader.sandbox.readable import OtherPackages, libraries, packages
 from mcrl_grader.sandbox.signals import prepare_signals
 
@@ -28,6 +29,8 @@ def main(
     data = [Path(data_folder).resolve()] if data_folder else []
     os.chdir(data_folder or "/")
     allowed = packages(extra_imports)
+    if drawing.LIBRARY in extra_imports:
+        drawing.warm_up()
     pages = int(Path("/proc/self/statm").read_text().split()[0])
     address_space = pages * resource.getpagesize() + memory_mb * 2**20
     _, most_memory = resource.getrlimit(resource.RLIMIT_AS)
@@ -49,6 +52,7 @@ def main(
             )
             address_space = most_memory
         sys.meta_path.insert(0, OtherPackages(allowed))
+        provide(path for folder in data for path in folder.iterdir())
         gc.freeze()  # or each child's first collection would copy every page
         gc.set_threshold(20_000)  # episodes are thousands of tuples, none of them garbage
         children: set[int] = set()

@@ -58,6 +58,7 @@ class Session:
         self._opening = Open(cells, exercises)
         self._selection = Select("", (), 0, {})
         self._queued: list[Request] = []
+        self._twin: Session | None = None
         self._process: psutil.Process | None = None
         self._help: Callable[[HelperCall], bytes] | None = None
         self._cpu_at_start = self._cpu_at_tick = self._asleep = self._next_tick = 0.0
@@ -137,7 +138,16 @@ class Session:
                 raise Stopped("error", failure.message)
         return reply
 
+    def without_student_code(self) -> "Session":
+        """A second process, with fresh limits. It ends with this one."""
+        self._twin = self._twin or Session(self._launcher, [], [], self._limits)
+        self._twin.select("")
+        self._twin._cpu_allowed = self._cpu_allowed
+        return self._twin
+
     def close(self) -> int:
+        if self._twin:
+            self._twin.close()
         process, self._process = self._process, None
         if not process:
             return 0

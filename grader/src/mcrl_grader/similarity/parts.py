@@ -77,7 +77,7 @@ class Cutter:
             if name not in definitions:
                 continue
             node, text = definitions[name]
-            if isinstance(node, ast.FunctionDef):
+            if isinstance(node, ast.FunctionDef | ast.ClassDef):
                 yield Place("structure", name), self._function_part(name, definitions)
                 continue
             strings = _strings_in(node)

@@ -14,7 +14,7 @@ from werkzeug import Response
 from mcrl_grader.review.site.links import Links
 
 MARKER = "mcrl.marker"  # in a request's environment
-_ALWAYS = "base-uri 'none'; frame-ancestors 'none'; default-src 'none'"
+_ALWAYS = "base-uri 'none'; frame-ancestors 'none'; default-src 'none'; img-src data:"
 STATIC_PAGE_POLICY = f"{_ALWAYS}; style-src 'unsafe-inline'; form-action 'none'"
 HEADERS = {
     "Content-Security-Policy": (

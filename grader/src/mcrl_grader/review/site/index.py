@@ -194,7 +194,7 @@ def having(item: int) -> str:
 
 def _without_details(grade: Grade) -> Grade:
     exercises = {
-        name: replace(result, checks=[], notes=[], message="", output="")
+        name: replace(result, checks=[], notes=[], message="", output="", figure=b"")
         for name, result in grade.record.exercises.items()
     }
     return replace(grade, record=replace(grade.record, exercises=exercises))

@@ -47,13 +47,13 @@ def test_long_returns(student: Student) -> None:
 def _played(student: Student, times: int, env: Env, policy: Policy) -> list[Episode]:
     """The episodes of that many calls, each of which must return what happened in `env`."""
     episodes = []
-    for value, traced in student.drive(times, env=env, policy=policy, rng=RNG):
+    for value, traced, _ in student.drive(times, env=env, policy=policy, rng=RNG):
         if not traced:
             raise Wrong("No step was taken after `env.reset()`.", example={"got": value})
-        steps, start_was_chosen, finished = traced[-1]
-        if start_was_chosen:
+        steps = traced[-1].steps
+        if traced[-1].start_was_chosen:
             raise Wrong("The start state was chosen for the environment. Use a plain `reset()`.")
-        if not finished:
+        if not traced[-1].finished:
             raise Wrong(f"The episode was left unfinished after {len(steps)} steps.")
         if value != [*map(list, steps)] and (problem := difference(steps, value)):
             raise Wrong(

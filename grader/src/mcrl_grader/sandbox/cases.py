@@ -1,0 +1,75 @@
+"""One case in the student's process, with real things in the place of its placeholders."""
+
+import pickle
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from mcrl.calls import Calls, every_argument, invoke, substituted
+from mcrl.envs import RecordingEnv
+from mcrl_grader.sandbox import given
+from mcrl_grader.sandbox.protocol import RNG, Env, Given, pack
+
+
+class LiveCase:
+    """`record` is that of its `Env`, or else of its first `Given`. Cases are numbered from 1.
+
+    Among `Calls`, equal placeholders are one object, so that two methods can be given the same.
+    """
+
+    def __init__(
+        self, packed: bytes, rng: Callable[[], np.random.Generator], seed: int, number: int
+    ) -> None:
+        self.record: list[Any] | None = None
+        self._rng, self._seed, self._number = rng, seed, number
+        self._envs: list[tuple[Env, RecordingEnv]] = []
+        self._instances: dict[bytes | int, Any] = {}
+        self._turn = 0
+        arguments = pickle.loads(packed)
+        self._has_calls = bool(arguments) and isinstance(arguments[-1], Calls)
+        self._arguments = arguments = substituted(arguments, self._lasting)
+        self._editable = [place for place, a in enumerate(arguments) if type(a) in (dict, list)]
+        self._has_given = any(isinstance(each, Given) for each in every_argument(arguments))
+
+    def result_of(self, exercise: Callable[..., Any]) -> Any:
+        arguments = self._arguments
+        if self._has_given:
+            self._instances.clear()
+            arguments = substituted(arguments, self._fresh)
+            self._turn += 1
+        if self._editable:
+            arguments = arguments.copy()
+            for place in self._editable:
+                arguments[place] = arguments[place].copy()
+        return invoke(exercise, arguments) if self._has_calls else exercise(*arguments)
+
+    def _lasting(self, argument: Any) -> Any:
+        if argument is RNG:
+            return self._rng()
+        if not isinstance(argument, Env):
+            return argument
+        for placeholder, env in self._envs:
+            if self._has_calls and placeholder == argument:
+                return env
+        env = RecordingEnv(argument.mdp, argument.max_steps, self._seed + self._number)
+        self._envs.append((argument, env))
+        self.record = env.trace
+        return env
+
+    def _fresh(self, argument: Any) -> Any:
+        if not isinstance(argument, Given):
+            return argument
+        key = pack((argument,)) if self._has_calls else len(self._instances)
+        if key not in self._instances:
+            seed = self._seed, self._number, self._turn, len(self._instances)
+            instance, record = given.built(argument, seed)
+            if not self._instances and not self._envs:
+                self.record = record
+            self._instances[key] = instance
+        return self._instances[key]
+
+
+def repeat_first_given(packed: bytes, seed: int, turn: int, record: Sequence[Any]) -> list[Any]:
+    """As the first `Given` of the first case was made, on that case's call number `turn`."""
+    return given.repeated(pickle.loads(packed)[0], (seed, 1, turn, 0), record)
