@@ -12,6 +12,7 @@ import pytest
 
 from mcrl.envs import uniform_policy, witnesses
 from mcrl.envs.puzzles import puzzle
+from mcrl.public import Witness, load_pack
 from mcrl.variants import Variant, variant
 from mcrl_grader.api import Wrong
 from mcrl_grader.course import catalogue, source
@@ -275,6 +276,11 @@ def test_a_leaked_solution_keeps_only_its_functions_with_variants_on():
     earning = {name for name, result in results.items() if result.score}
     assert earning == {"vet_estimator", "batch_monte_carlo", "batch_td"}
     assert all(f"your own puzzle, number {number}" in results[name].message for name in JUDGES)
+
+
+def test_the_kit_calls_no_witness_passed():
+    pack = load_pack(ASSIGNMENT.public)
+    assert {name for name, each in pack.items() if isinstance(each, Witness)} == set(JUDGES)
 
 
 def test_self_study_agrees_with_the_grader_and_is_silent_with_variants_on():

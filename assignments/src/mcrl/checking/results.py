@@ -12,7 +12,7 @@ from mcrl.checking.habits import costly_rounding
 from mcrl.checking.packs import Pack
 from mcrl.deadline import TooSlow, within
 from mcrl.observations import LEAK, Observation, decode, observe_each, same
-from mcrl.public import Exercise, Figure, Maths, Written
+from mcrl.public import Exercise, Figure, Maths, Witness, Written
 from mcrl.public.confirmation import confirmed_diagnosis
 from mcrl.submission import BrokenDefinition, NotAttempted
 from mcrl.submission.program import MODULE_NAME
@@ -80,7 +80,7 @@ def judge_all(
             continue
         uses, exercise = work.uses(name), exercises[name]
         faulty = [seen for seen in done.values() if seen.name in uses and seen.status != "passed"]
-        form_only = isinstance(exercise, Figure | Maths | Written)
+        form_only = isinstance(exercise, Figure | Maths | Witness | Written)
         result = bare = Result(name, "waiting", list(exercise.hints), exercise.hidden, form_only)
         if not any(used.status in ("timeout", "crashed") for used in faulty):
             judge = partial(_judge, bare, exercise, pack.data[name], work, seconds, starting)

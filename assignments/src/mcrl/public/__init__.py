@@ -67,6 +67,7 @@ __all__ = [
     "Figure",
     "Maths",
     "Probe",
+    "Witness",
     "Written",
     "diagnose",
     "load_numbers",
@@ -132,6 +133,10 @@ class Exercise:
         self.off_limits = off_limits
         self.gives_weights = gives_weights
         self.blanks = [blank if probe.blank is None else probe.blank for probe in probes]
+
+
+class Witness(Exercise):
+    """Something built to meet a goal. Its probes see only its form, so passing says "readable"."""
 
 
 class Maths(Exercise):

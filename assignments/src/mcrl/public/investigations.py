@@ -12,7 +12,7 @@ from typing import Any
 from mcrl.envs import witnesses
 from mcrl.envs.witnesses import Input, Unusable
 from mcrl.mdp import MDP, State
-from mcrl.public import Call, Exercise, Probe, Written
+from mcrl.public import Call, Exercise, Probe, Witness, Written
 from mcrl.values import plain, show
 
 Table = dict[State, float]
@@ -159,7 +159,7 @@ _OF_CHAIN = "whether they can happen in your chain, and each method's exact erro
 _IS_COUNT = _form("The answer is a number of episodes", _count)
 
 EXERCISES = [
-    Exercise(
+    Witness(
         "prediction_witness",
         hints=(
             "Run the loop by hand on a made-up episode. In what order does it meet the steps?",
@@ -169,7 +169,7 @@ EXERCISES = [
         hidden=_OF_MAZE,
         probes=_IN_MAZE,
     ),
-    Exercise(
+    Witness(
         "ordinary_witness",
         hints=(
             "Leaving the loop early changes no sum. What else does the estimate depend on?",
@@ -179,7 +179,7 @@ EXERCISES = [
         hidden=_OF_MAZE,
         probes=_IN_MAZE,
     ),
-    Exercise(
+    Witness(
         "weighted_witness",
         hints=(
             "For a state in the middle of an episode, write down the weight that the suspect "
@@ -212,7 +212,7 @@ EXERCISES = [
             _trial("One that does not discount is rejected", _undiscounted),
         ],
     ),
-    Exercise(
+    Witness(
         "good_behavior",
         hints=(
             "Begin with one table alone. Write E_b[(ρG)²] as a sum over its three actions, and "
@@ -223,7 +223,7 @@ EXERCISES = [
         hidden="the exact variance in your casino",
         probes=_form("The policy is well formed, and takes every action", _behavior),
     ),
-    Exercise(
+    Witness(
         "ordinary_wins",
         hints=(
             "One state is enough. Ordinary IS is unbiased, so all of its error is variance.",
@@ -233,7 +233,7 @@ EXERCISES = [
         hidden="your world's exact value, and both exact errors",
         probes=_form("The world is well formed", _world_against_weighted),
     ),
-    Exercise(
+    Witness(
         "per_decision_loses",
         hints=(
             "In a world of two steps, write out both estimates. Which reward do they weight "
@@ -244,7 +244,7 @@ EXERCISES = [
         hidden="your world's exact value, and both exact variances",
         probes=_form("The world is well formed", _world_against_per_decision),
     ),
-    Exercise(
+    Witness(
         "episodes_for_casino",
         hints=(
             "List every episode of the casino, with its probability under b, its ρ and its G.",
@@ -254,7 +254,7 @@ EXERCISES = [
         hidden="whether the number is right",
         probes=_IS_COUNT,
     ),
-    Exercise(
+    Witness(
         "episodes_for_loop",
         hints=(
             "Which episodes have a positive weight, and what can the estimate be after n episodes?",
@@ -284,7 +284,7 @@ EXERCISES = [
         hidden=_AT_SCALE,
         probes=_BATCH_PROBES,
     ),
-    Exercise(
+    Witness(
         "td_closer",
         hints=(
             "Work out the true V(A) first. Then ask what an episode that begins in B changes in "
@@ -295,7 +295,7 @@ EXERCISES = [
         hidden=_OF_CHAIN,
         probes=_IN_CHAIN,
     ),
-    Exercise(
+    Witness(
         "monte_carlo_closer",
         hints=(
             "Get Monte Carlo right first, and then add episodes that only TD takes notice of.",
