@@ -13,6 +13,7 @@ from mcrl_grader.audit.subject import Subject, accepted, marks
 from mcrl_grader.course.modules import load_module
 from mcrl_grader.course.public_data import own_numbers
 from mcrl_grader.course.simulation import right_texts
+from mcrl_grader.course.source import dropped
 from mcrl_grader.errors import UserError, did_you_mean
 from mcrl_grader.files import read_toml
 
@@ -63,7 +64,8 @@ class _Variants:
     def __init__(self, subject: Subject) -> None:
         self._own = own_numbers(subject.assignment)
         self._path = subject.assignment.folder / VARIANTS_FILE
-        self._answers = read_toml(self._path, dict[str, str])
+        listed, unset = read_toml(self._path, dict[str, str]), dropped(subject.assignment)
+        self._answers = {name: text for name, text in listed.items() if name not in unset}
         for name in self._answers:
             if name not in subject.source.exercises:
                 advice = did_you_mean(name, subject.source.exercises)
