@@ -18,6 +18,8 @@ from mcrl_grader.course.layout import Assignment
 from mcrl_grader.course.simulation import as_notebook, hand_in, right_texts
 from mcrl_grader.records import read_records
 
+PROGRAM = Path(sys.executable).with_name("mcrl-grader")
+
 
 def texts(name, count):
     """Complete work: each third has a catalogued bug, and the others rotate the right solutions.
@@ -55,8 +57,7 @@ def write_class(folder, name, count):
 
 
 def grade_command(submissions, name, out, *options):
-    program = Path(sys.executable).with_name("mcrl-grader")
-    return [program, "grade", submissions, "--assignment", name, "--out", out, *options]
+    return [PROGRAM, "grade", submissions, "--assignment", name, "--out", out, *options]
 
 
 def check_records(out, count):

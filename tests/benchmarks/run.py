@@ -10,11 +10,12 @@ from statistics import fmean
 import kit_speed
 import nbgrader_speed
 import reference_speed
-from classes import check_records, cost, grade_command, texts, write_class
+from classes import PROGRAM, check_records, cost, grade_command, texts, write_class
 
 from mcrl_grader.course.layout import BUILT_IN, CHAPTER, KIT, PACKAGE, REFERENCE
 
 CLASS, LARGE_CLASS, BATCH = 300, 3000, 30
+DEMO_SECONDS = 8
 
 
 def row(work, ours, baseline, ratio, target, is_met):
@@ -49,8 +50,7 @@ def classes(folder):
     for name in BUILT_IN:
         first = graded(folder / name, name, CLASS).seconds
         each[name] = first / CLASS
-        target = 10 if name in CHAPTER else None
-        faster(f"`grade`, each of {CLASS}: {name}", each[name], marginal, target)
+        faster(f"`grade`, each of {CLASS}: {name}", each[name], marginal, 20)
         changed = folder / name / "in" / "s00000" / f"{name}.py"
         changed.write_text(changed.read_text() + "\n")
         rerun = cost(grade_command(folder / name / "in", name, folder / name / "out")).seconds
@@ -58,7 +58,12 @@ def classes(folder):
         cold = graded(folder / f"{name}-one", name, 1).seconds
         faster(f"`grade`, one submission, cold: {name}", cold, one, 1)
     mean = fmean(each[name] for name in CHAPTER)
-    faster(f"**`grade`, each of {CLASS}: mean of the chapter's four**", mean, marginal, 20)
+    faster(f"**`grade`, each of {CLASS}: mean of the chapter's four**", mean, marginal, 30)
+
+
+def demo(folder):
+    seconds = cost([PROGRAM, "demo", "--out", folder / "demo"]).seconds
+    row("`demo`", f"{seconds:.1f} s", "", "", f"at most {DEMO_SECONDS} s", seconds <= DEMO_SECONDS)
 
 
 def nbgrader(folder):
@@ -96,7 +101,7 @@ def kit(_):
         row(f"`mcrl`, slowest {work}", *cells, f"at most {limit}×", ours <= limit * numpy)
 
 
-PARTS = {part.__name__: part for part in (classes, nbgrader, scale, reference, kit)}
+PARTS = {part.__name__: part for part in (classes, demo, nbgrader, scale, reference, kit)}
 
 if __name__ == "__main__":
     for package in (KIT, REFERENCE, PACKAGE):

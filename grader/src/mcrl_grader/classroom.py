@@ -42,6 +42,7 @@ def grade_class(
     roster: Path | None = None,
     trusted: bool = False,
     scheduler: str | None = None,
+    pool: Pool | None = None,
 ) -> ClassRun:
     if out.resolve().is_relative_to(submissions.resolve()):
         raise UserError(f"{out} would be taken for a student. Put --out outside {submissions}.")
@@ -63,7 +64,7 @@ def grade_class(
         else:
             receive(book, assignment, found)
         due = due_students(book, job, chosen)
-        pool = _pool(scheduler, max(1, min(jobs or cores(), len(due))))
+        pool = pool or _pool(scheduler, max(1, min(jobs or cores(), len(due))))
         records = with_progress(grade_into(book, job, due, pool), assignment, len(due))
         if link:
             records = collected.posting(link, records)

@@ -1,5 +1,6 @@
 """The `mcrl-grader` command."""
 
+import gc
 import os
 import pkgutil
 import sys
@@ -13,6 +14,7 @@ from mcrl_grader.errors import UserError
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # importing makes many containers, and hardly any garbage
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to whole submissions
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Release, grade and report on the Monte Carlo course.")(lambda: None)

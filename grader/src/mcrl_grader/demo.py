@@ -1,6 +1,7 @@
 """The whole course in one run, on a simulated class."""
 
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rich.console import Console
@@ -9,7 +10,10 @@ from rich.table import Table
 from mcrl_grader.classroom import grade_class
 from mcrl_grader.course.layout import CHAPTER, Course
 from mcrl_grader.course.settings import Limits, Settings
-from mcrl_grader.course.simulation import mixed_class
+from mcrl_grader.course.simulation import ENDLESS, mixed_class
+from mcrl_grader.engine.job import Job, Task
+from mcrl_grader.engine.pool import cores, worker_pool
+from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
 from mcrl_grader.records import Record, read_records
 from mcrl_grader.release import release
@@ -17,8 +21,9 @@ from mcrl_grader.release.folder import write_release
 from mcrl_grader.review.summary import print_summary
 
 _MARKER = ".mcrl-demo"
-# Each assignment has an endless loop to wait for.
-_COURSE = Course(settings=Settings(limits=Limits(cpu_seconds=1.5)))
+_COURSE = Course(settings=Settings(limits=Limits(cpu_seconds=1)))  # so the wait for a loop is short
+_WITH_ENDLESS_LOOP = "importance_sampling"
+_SEED = 0
 
 
 def run_demo(out: Path) -> None:
@@ -30,21 +35,46 @@ def run_demo(out: Path) -> None:
     (out / _MARKER).touch()
     submissions, results = out / "submissions", out / "results"
 
-    print("Releasing the assignments ...", flush=True)
-    release(_COURSE, out / "release", CHAPTER)
-    for name in CHAPTER:
-        print(f"Grading a simulated class on {name} ...", flush=True)
-        simulated = mixed_class(_COURSE.assignment(name)).items()
-        files = {
-            f"{student}/{name}{suffix}": text.encode() for student, (suffix, text) in simulated
-        }
-        write_release(submissions, files)  # which keeps a submission that someone has edited
-        outcome = grade_class(_COURSE, name, submissions, results, trusted=True)
-        if outcome.faults:
-            raise UserError(f"The grader failed on {name}. The records in {results} say how.")
+    classes = {name: _hand_in(name, submissions) for name in CHAPTER}
+    print("Releasing the assignments, and grading a simulated class on each ...", flush=True)
+    load_suite(_COURSE, CHAPTER[0])  # its libraries load once here, rather than in every worker
+    # A grader takes longer to start than to grade so small a class, so each class gets only one.
+    with worker_pool(min(cores(), 1 + len(classes))) as workers:
+        released = workers.submit(release, Course(), out / "release", CHAPTER)
+        graded = {name: workers.submit(_grade, name, tasks) for name, tasks in classes.items()}
+
+        def pool(job: Job, tasks: Iterable[Task]) -> Iterator[Record]:
+            records, waiting = graded[job.assignment].result(), list(tasks)
+            yield from (records[task] for task in waiting if task in records)
+            if edited := [task for task in waiting if task not in records]:
+                yield from workers.submit(_grade, job.assignment, edited).result().values()
+
+        for name in CHAPTER:
+            outcome = grade_class(
+                _COURSE, name, submissions, results, seed=_SEED, trusted=True, pool=pool
+            )
+            if outcome.faults:
+                raise UserError(f"The grader failed on {name}. The records in {results} say how.")
+        released.result()
     _print_results(list(read_records(results)))
     print_summary(outcome.summary)
     print(f"Stubs  {out / 'release'}\nClass  {submissions}")
+
+
+def _hand_in(name: str, submissions: Path) -> list[Task]:
+    tasks = [
+        Task(student, name + suffix, text.encode())
+        for student, (suffix, text) in mixed_class(_COURSE.assignment(name)).items()
+        if student != ENDLESS or name == _WITH_ENDLESS_LOOP
+    ]
+    files = {f"{student}/{filename}": data for student, filename, data in tasks}
+    write_release(submissions, files)  # which keeps a submission that someone has edited
+    return tasks
+
+
+def _grade(name: str, tasks: list[Task]) -> dict[Task, Record]:
+    with Job(_COURSE, name, _SEED, trusted=True).grader() as grader:
+        return {task: grader.grade(*task) for task in tasks}
 
 
 def _print_results(records: list[Record]) -> None:
@@ -60,8 +90,8 @@ def _print_results(records: list[Record]) -> None:
     for student, cells in rows.items():
         table.add_row(student, *(cells.get(name, "") for name in CHAPTER))
     Console().print("", table, "")
-    for record in records:
-        for name, result in record.exercises.items():
-            if result.diagnosis:
-                print(f"{record.student} is told about {name}:\n  {result.diagnosis}\n")
-                return
+    results = [(each.student, *item) for each in records for item in each.exercises.items()]
+    diagnosed = [(who, name, each.diagnosis) for who, name, each in results if each.diagnosis]
+    stopped = [(who, name, each.message) for who, name, each in results if each.status == "timeout"]
+    for student, name, told in diagnosed[:1] + stopped[:1]:
+        print(f"{student} is told about {name}:\n  {told}\n")

@@ -55,6 +55,8 @@ class _Parser:
         self.text = text
         self.symbols = symbols
         self.tokens = tokenize(text, symbols)
+        self.kinds = tuple(token.kind for token in self.tokens)
+        self.texts = tuple(token.text for token in self.tokens)
         self.position = 0
         self.depth = 0
         self.inside_bars = False
@@ -64,15 +66,13 @@ class _Parser:
         return self.tokens[self.position]
 
     def ahead(self, *kinds: str) -> bool:
-        coming = self.tokens[self.position : self.position + len(kinds)]
-        return tuple(token.kind for token in coming) == kinds
+        return self.kinds[self.position : self.position + len(kinds)] == kinds
 
     def take(self, *kinds: str) -> Token | None:
-        token = self.next
-        if token.kind not in kinds:
+        if self.kinds[self.position] not in kinds:
             return None
         self.position += 1
-        return token
+        return self.tokens[self.position - 1]
 
     def need(self, function: str, *kinds: str) -> Token:
         return self.take(*kinds) or self.misused(function)
@@ -193,8 +193,7 @@ class _Parser:
         return tree
 
     def take_spelled(self, *texts: str) -> bool:
-        coming = self.tokens[self.position : self.position + len(texts)]
-        if tuple(token.text for token in coming) != texts:
+        if self.texts[self.position : self.position + len(texts)] != texts:
             return False
         self.position += len(texts)
         return True

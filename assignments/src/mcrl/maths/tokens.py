@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Collection, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 MAX_LENGTH = 1000
@@ -123,6 +124,7 @@ def _spelled_out(kind: str, found: str) -> str | None:
     return f"({unicodedata.normalize('NFKC', found)})" if found in VULGAR_FRACTIONS else None
 
 
+@lru_cache(maxsize=1024)
 def _key(name: str) -> str:
     """What pi1, pi_1, pi_{1} and π₁ have in common."""
     stem, rest = re.split(r"(?=[_0-9]|$)", name, maxsplit=1)

@@ -8,6 +8,8 @@ from random import Random
 from mcrl_grader.course import catalogue, source
 from mcrl_grader.course.layout import Assignment
 
+ENDLESS = "endless-loop"
+
 
 def as_notebook(text: str) -> str:
     """A script as a notebook, with a cell for each `# %%` section."""
@@ -31,11 +33,11 @@ def right_texts(assignment: Assignment) -> dict[str, str]:
 def mixed_class(assignment: Assignment) -> dict[str, tuple[str, str]]:
     """Right, buggy, blank and broken work: a file's suffix and text for each student id."""
     authored = source.read(assignment)
-    first = next(name for name, found in authored.exercises.items() if found.is_function)
+    functions = [name for name, found in authored.exercises.items() if found.is_function]
 
-    def with_body(body: str) -> str:
-        code = f"def {first}(*arguments):\n    {body}"
-        return catalogue.apply(catalogue.Bug(first, "", "", code=code), authored.text)
+    def with_body(body: str, name: str = functions[0]) -> str:
+        code = f"def {name}(*arguments):\n    {body}"
+        return catalogue.apply(catalogue.Bug(name, "", "", code=code), authored.text)
 
     bugs = [
         bug for bug in catalogue.bugs(assignment) if authored.exercises[bug.exercise].is_function
@@ -47,7 +49,8 @@ def mixed_class(assignment: Assignment) -> dict[str, tuple[str, str]]:
     texts |= {
         "blank": source.stub_text(assignment),
         "syntax-error": with_body("return (1 +"),
-        "endless-loop": with_body("while True: pass"),
+        # No other exercise calls the last, so the loop is waited for once.
+        ENDLESS: with_body("while True: pass", functions[-1]),
         "crash": with_body("import os; os._exit(1)"),
         "reads-the-suite": with_body(f"return open({str(assignment.suite_files[0])!r}).read(0)"),
     }

@@ -79,6 +79,9 @@ def _start_worker(start: Callable[[], None] | None) -> None:
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+    # Decoding replies makes many containers, and each collection would scan the libraries.
+    gc.freeze()
+    gc.set_threshold(50_000)
     if start:
         start()
 
@@ -87,7 +90,4 @@ def _grade(job: Job, task: Task) -> Record:
     global _grader
     if not _grader:
         _grader = job.grader()
-        # Decoding replies makes many containers, and each collection would scan the libraries.
-        gc.freeze()
-        gc.set_threshold(20_000)
     return _grader.grade(*task)

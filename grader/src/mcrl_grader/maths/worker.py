@@ -9,7 +9,6 @@ import signal
 import sys
 import traceback
 
-from mcrl_grader.maths.marking import marker
 from mcrl_grader.maths.process import CPU_SECONDS, GAVE_UP, READY
 
 MEMORY_BYTES = 1 << 30
@@ -28,6 +27,9 @@ def _reply(value: object) -> None:
 
 
 def serve() -> None:
+    gc.set_threshold(50_000)  # importing sympy makes many containers, and hardly any garbage
+    from mcrl_grader.maths.marking import marker
+
     if sys.platform == "linux":
         import resource
 
