@@ -123,3 +123,8 @@ def test_blank_and_deeply_nested_work_is_no_trouble():
     deep = "def covers(target, behavior): return " + "+".join(["1"] * 900)
     assert not pairs(work("a", STUB), work("b", STUB), work("c", deep), work("d", "def ("))
     assert not pairs()
+
+
+def test_the_class_is_not_its_own_past(results, capsys):
+    assert similar(results, "--past", results) == 2
+    assert "this class's results" in capsys.readouterr().err

@@ -13,13 +13,14 @@ from mcrl_grader.gradebook.decisions import EVERYONE, Decision, Kind, exercise_n
 from mcrl_grader.gradebook.excerpts import Excerpts
 from mcrl_grader.gradebook.grades import Hold
 from mcrl_grader.gradebook.history import describe, reckoning, timeline
+from mcrl_grader.gradebook.lateness import seconds_between
 from mcrl_grader.gradebook.marks import UnknownStudent
 from mcrl_grader.gradebook.opening import open_gradebook
 from mcrl_grader.records import Record
 from mcrl_grader.review.feedback import feedback_text
 from mcrl_grader.review.publishing import publish
 from mcrl_grader.sheets import KnownIds
-from mcrl_grader.text import print_lines, warn
+from mcrl_grader.text import name_orders, print_lines, squashed, warn
 
 
 @contextmanager
@@ -66,6 +67,9 @@ def extend(
     book.course.assignment(assignment)
     everyone = {each for name in book.assignments() for each in book.students(name)}
     if not (known := KnownIds(everyone).find(student, "--student")):
+        for other, name in book.db.execute("SELECT DISTINCT student, name FROM grades"):
+            if squashed(student) in name_orders(name):
+                raise UserError(f"--student takes an id, and that of {name} is {other!r}.")
         warn(
             f"{book.out} has no student {student!r} yet. It applies once work comes under that id."
         )
@@ -76,9 +80,13 @@ def extend(
         _print_done(book, book.withdraw(student, assignment, {Kind.EXTENSION}), "Withdrawn")
         return
     try:
-        text = "" if until is None else read_deadline(until, book.settings.zone).isoformat(" ")
+        deadline = None if until is None else read_deadline(until, book.settings.zone)
     except ValueError as error:
         raise UserError(f"--until: {error}") from error
+    due = book.settings.of(assignment).due
+    if deadline and due and seconds_between(due, deadline, book.settings) < 0:
+        raise UserError(f"--until is before {assignment} is due, at {due:%Y-%m-%d %H:%M}.")
+    text = deadline.isoformat(" ") if deadline else ""
     made = book.decide(student, assignment, Kind.EXTENSION, value=days or 0, text=text)
     _print_done(book, [made])
 

@@ -1,7 +1,9 @@
 """Entering a download in the gradebook: whose each file is, and what it replaces."""
 
+import dataclasses
 import os
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -14,8 +16,9 @@ from mcrl_grader.gradebook.groups import read_groups, share_work
 from mcrl_grader.gradebook.identity import known_ids
 from mcrl_grader.gradebook.misfiling import MisfilingCheck
 from mcrl_grader.gradebook.submissions import NOTHING, Entry, HandIn, Work
-from mcrl_grader.intake import Missing, Submission, folder_name
+from mcrl_grader.intake import Missing, OnlyOtherWork, Submission, folder_name
 from mcrl_grader.intake.tree import Node, OnDisk
+from mcrl_grader.lms.roster import downloaded_name
 from mcrl_grader.records import Origin
 from mcrl_grader.sheets import KnownIds
 from mcrl_grader.text import squashed, warn
@@ -23,27 +26,39 @@ from mcrl_grader.text import squashed, warn
 
 def receive(book: Gradebook, assignment: str, submissions: Sequence[Submission]) -> None:
     """Keep each new file. A student who is absent from the download keeps the work they had."""
+    submissions = _for_whole_groups(book, assignment, submissions)
     ids = known_ids(book, assignment, {each.student: each.origin for each in submissions})
     with book.transaction():
         entries = kept.entries(book, assignment)
         today: dict[str, HandIn] = {}
         absent: dict[str, HandIn] = {}
+        other_work: dict[str, HandIn] = {}
         look = MisfilingCheck(book.course, assignment)
         for submission in submissions:
             student = ids[submission.student]
             entry = entries.get(student)
             if submission.nodes:
-                work = _work(book, submission, entry, look)
-                is_other = (
-                    entry and entry.work and entry.work != replace(work, group=entry.work.group)
-                )
+                try:
+                    work = _work(book, submission, entry, look)
+                except OnlyOtherWork as error:
+                    work = Work(status="missing", message=str(error))
+                    other_work[student] = work, submission.origin
+                    continue
+                had = entry.work if entry and not _has_nothing(entry) else None
+                is_other = had and had != replace(work, group=had.group)
                 if is_other and _was_replaced(book, student, assignment, submission, work):
                     warn(f"{student} keeps the newer work that came after this download was made.")
                 else:
                     today[student] = work, _merged(submission.origin, work, entry)
-            elif not entry or (entry.work and entry.work.status == "missing"):
-                absent[student] = NOTHING, submission.origin
-        _refuse_another_assignments(today.values(), assignment)
+            elif _has_nothing(entry):
+                group = submission.origin.group or (entry.origin.group if entry else "")
+                absent[student] = NOTHING, replace(submission.origin, group=group)
+        _refuse_another_assignments([*today.values()], [*other_work.values()], assignment)
+        for student, (work, origin) in other_work.items():
+            if _has_nothing(entries.get(student)):
+                today[student] = work, _merged(origin, work, entries.get(student))
+            else:
+                warn(f"{student} keeps the work that they had. {work.message}")
         groups = book.course.settings.of(assignment).groups
         if groups or any(entry.work and entry.work.group for entry in entries.values()):
             path, known = Path(book.course.folder or "", groups), {*entries, *today, *absent}
@@ -64,6 +79,33 @@ def receive(book: Gradebook, assignment: str, submissions: Sequence[Submission])
             elif entry.origin != origin:
                 affected += kept.set_origin(book, student, assignment, origin)
         book.refresh(affected + _claim_extensions(book, assignment))
+
+
+def _has_nothing(entry: Entry | None) -> bool:
+    return not entry or (entry.work is not None and entry.work.status == "missing")
+
+
+def _for_whole_groups(
+    book: Gradebook, assignment: str, submissions: Sequence[Submission]
+) -> list[Submission]:
+    """An LMS's group that a roster once named stays one in a download that comes without it."""
+    groups: dict[tuple[str, str], dict[str, Origin]] = defaultdict(dict)
+    for student, (work, origin, _) in kept.entries(book, assignment).items():
+        if origin.members and squashed(origin.group) and not (work and work.group):
+            groups[origin.lms, squashed(origin.group)][student] = origin
+    found = {each.student: each for each in submissions}
+    for submission in submissions if groups else ():
+        today = submission.origin
+        members = {} if today.members else groups.get((today.lms, downloaded_name(today)), {})
+        if members:
+            del found[submission.student]
+        for student, own in members.items():
+            if student not in found or not found[student].nodes:
+                origin = replace(
+                    today, name=own.name, lms_id=own.lms_id, group=own.group, members=own.members
+                )
+                found[student] = dataclasses.replace(submission, student=student, origin=origin)
+    return list(found.values())
 
 
 def _claim_extensions(book: Gradebook, assignment: str) -> list[str]:
@@ -88,6 +130,8 @@ def _work(
 ) -> Work:
     try:
         files = submission.candidates()
+    except OnlyOtherWork:
+        raise
     except Missing as error:
         return Work(status="missing", message=str(error))
     except Unreadable as error:
@@ -138,11 +182,16 @@ def _last_touched(node: Node) -> float:
     return max(path.lstat().st_ctime for path in (top, *(() if top.is_symlink() else within)))
 
 
-def _refuse_another_assignments(handed_in: Iterable[HandIn], assignment: str) -> None:
+def _refuse_another_assignments(
+    handed_in: Sequence[HandIn], other_work: Sequence[HandIn], assignment: str
+) -> None:
     files = [work for work, _ in handed_in if work.files]
-    doubts = [work.misfiled for work in files if work.misfiled]
-    if len(doubts) > max(1, len(files) / 2):
+    # A download is of one assignment, but a plain folder may collect the whole term's work.
+    misnamed = [work.message for work, origin in other_work if downloaded_name(origin) or not files]
+    doubts = [work.misfiled for work in files if work.misfiled] + misnamed
+    total = len(files) + len(misnamed)
+    if len(doubts) > max(1, total / 2):
         raise UserError(
-            f"Nothing was graded, because {len(doubts):,} of these {len(files):,} files do not "
+            f"Nothing was graded, because {len(doubts):,} of these {total:,} files do not "
             f"seem to be for {assignment}: {doubts[0]} Check the download and --assignment."
         )

@@ -20,6 +20,10 @@ def export(
         typer.Option(metavar="ZIP", help="Also write the feedback, for the LMS's bulk upload."),
     ] = None,
     course: CourseOption = None,
+    individually: Annotated[
+        bool,
+        typer.Option("--individually", help="Canvas is set to grade a group's members one by one."),
+    ] = False,
 ) -> None:
     """Fill in a downloaded Canvas gradebook or Moodle worksheet with the final grades."""
     from mcrl_grader.exporting import export_grades
@@ -33,4 +37,5 @@ def export(
         scale=scale,
         feedback=feedback,
         course=course,
+        individually=individually,
     )

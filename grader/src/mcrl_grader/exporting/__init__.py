@@ -1,12 +1,12 @@
 """`export` from end to end: final grades into an LMS's sheet, and feedback into its zip."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 
 from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
+from mcrl_grader.exporting.groups import ADVICE, spreading_grades
 from mcrl_grader.exporting.history import History
 from mcrl_grader.exporting.returning import return_feedback
 from mcrl_grader.files import write_atomically
@@ -14,7 +14,8 @@ from mcrl_grader.gradebook.announcing import print_changes
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.folder import OWN_ENTRIES
 from mcrl_grader.gradebook.opening import open_gradebook
-from mcrl_grader.lms.filling import Filled, Result, fill, lms_of
+from mcrl_grader.gradebook.submissions import entries
+from mcrl_grader.lms.filling import Result, fill, lms_of, require_fillable
 from mcrl_grader.lms.roster import Roster, read_roster
 from mcrl_grader.review.publishing import publish
 from mcrl_grader.text import one_line, print_lines
@@ -22,10 +23,6 @@ from mcrl_grader.text import one_line, print_lines
 _STALE = (
     "Changed since an earlier export of this same worksheet. If you uploaded that, Moodle will "
     "skip these: download the worksheet again and export into the new one"
-)
-_UNEQUAL = (
-    "Groups whose members' grades differ. Before you upload, tick Assign Grades to Each Student "
-    "Individually, or Canvas gives them all one grade"
 )
 
 
@@ -39,6 +36,7 @@ def export_grades(
     scale: bool,
     feedback: Path | None,
     course: Course | Path | None,
+    individually: bool = False,
 ) -> None:
     _require_distinct(graded, into, out, feedback)
     roster = read_roster(into)
@@ -48,10 +46,16 @@ def export_grades(
         if mistakes := book.mistakes():
             raise UserError("\n".join(["Nothing was exported.", *map(one_line, mistakes)]))
         index = lms.grade_column(assignment, book.course.assignments, column)
+        # What a sheet says of lateness changes grades, so one that is refused must say nothing.
+        _refuse_another_assignments(book, assignment, roster)
+        require_fillable(roster, index, _results(book, assignment, set()), scale=scale)
         resubmitted = _take_in_facts(book, assignment, roster)
         print_changes(book.course, publish(book).changes)
 
-        filled = fill(roster, index, _results(book, assignment, resubmitted), scale=scale)
+        results = _results(book, assignment, resubmitted)
+        spreading = {} if individually else spreading_grades(roster, index, results)
+        results = [each._replace(hold=spreading.get(each.student, each.hold)) for each in results]
+        filled = fill(roster, index, results, scale=scale)
         files, unreturned = {}, list[str]()
         if feedback:
             files[feedback], unreturned = return_feedback(book, assignment, lms, filled.posted)
@@ -74,12 +78,11 @@ def export_grades(
         (f"Graded, but not found in {into.name}", filled.not_in_sheet),
         (f"In {into.name}, but with no result", filled.without_result),
         ("Posted, but with no feedback file", unreturned),
-        (_UNEQUAL, _unequal_groups(filled) if lms.name == "canvas" else []),
         (_STALE, stale),
     ):
         if students:
             lines += [f"{title} ({len(students):,}):", *(f"  {each}" for each in students)]
-    print_lines(lines)
+    print_lines(lines + [ADVICE] * bool(spreading))
 
 
 def _require_distinct(graded: Path, into: Path, out: Path, feedback: Path | None) -> None:
@@ -93,6 +96,25 @@ def _require_distinct(graded: Path, into: Path, out: Path, feedback: Path | None
             place = path.relative_to(graded.resolve()).parts
             if len(place) != 1 or place[0].casefold() in OWN_ENTRIES or place[0].startswith("."):
                 raise UserError(f"{path} belongs to the results in {graded}. Choose another name.")
+
+
+def _refuse_another_assignments(book: Gradebook, assignment: str, roster: Roster) -> None:
+    """A Moodle worksheet does not name its assignment, but numbers the students anew for each."""
+
+    def is_sheet_of(name: str) -> bool:
+        return any(
+            origin.lms == "moodle" and origin.lms_id == person.origin.lms_id
+            for student, (_, origin, _) in entries(book, name).items()
+            for person in roster.rows_of(student, origin)
+        )
+
+    if lms_of(roster).name != "moodle" or is_sheet_of(assignment):
+        return
+    if other := next(filter(is_sheet_of, book.assignments()), None):
+        raise UserError(
+            f"Nothing was exported, because {roster.sheet.path} is the worksheet of {other}. "
+            f"Download that of {assignment}."
+        )
 
 
 def _take_in_facts(book: Gradebook, assignment: str, roster: Roster) -> set[str]:
@@ -126,10 +148,3 @@ def _results(book: Gradebook, assignment: str, resubmitted: set[str]) -> Sequenc
         hold = again if record.student in resubmitted else grade.hold
         results.append(Result(record.student, record.origin, record.score, record.max_score, hold))
     return results
-
-
-def _unequal_groups(filled: Filled) -> list[str]:
-    scores = defaultdict(set)
-    for result in filled.posted.values():
-        scores[result.origin.group].add(result.score)
-    return [group for group, different in scores.items() if group and len(different) > 1]

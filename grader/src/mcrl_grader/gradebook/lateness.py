@@ -23,9 +23,11 @@ def days_late(
     """
     due = settings.of(assignment).due
     until = datetime.fromisoformat(extension.text) if extension and extension.text else None
+    if until and due and seconds_between(due, until, settings) < 0:
+        until = due  # the class's deadline has since been moved past it
     extended = round(extension.value * DAY, 6) if extension else 0
     if until and due:
-        extended = _seconds_between(due, until, settings)
+        extended = seconds_between(due, until, settings)
     if typed_days is not None:
         return max(0.0, typed_days - extended / DAY)
 
@@ -33,7 +35,7 @@ def days_late(
     deadline = until or due
     if origin.submitted_at and deadline and (seconds is None or extension):
         submitted = datetime.fromisoformat(origin.submitted_at)
-        by_clock = _seconds_between(deadline, submitted, settings) - (0 if until else extended)
+        by_clock = seconds_between(deadline, submitted, settings) - (0 if until else extended)
         # An LMS counts from its own extensions, which ours must not cut short.
         seconds = by_clock if seconds is None else min(seconds, by_clock)
     elif seconds and until and not due:
@@ -49,7 +51,7 @@ def penalty(days: float, score: float, max_score: float, late: Late) -> float:
     return min(score, days * late.percent_per_day / 100 * max_score)
 
 
-def _seconds_between(deadline: datetime, moment: datetime, settings: Settings) -> float:
+def seconds_between(deadline: datetime, moment: datetime, settings: Settings) -> float:
     """By the course's clocks, so that a day is still a day when they go forward or back."""
     zone = settings.zone or deadline.tzinfo or UTC
     start, end = (

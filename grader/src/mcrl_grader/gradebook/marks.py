@@ -91,6 +91,10 @@ class _Class:
     def __init__(self, book: Ledger) -> None:
         self._book = book
         self._students = {name: set(book.students(name)) for name in book.assignments()}
+        self._ever_graded: dict[str, set[str]] = defaultdict(set)
+        for student, name in book.db.execute("SELECT DISTINCT student, assignment FROM results"):
+            self._ever_graded[name].add(student)
+            self._students.setdefault(name, set())
         self._assignments = {folded(name): name for name in self._students}
         self._former = dict(book.db.execute("SELECT former, student FROM former_ids"))
         self._ids: dict[str, KnownIds] = {}
@@ -109,6 +113,9 @@ class _Class:
             self._ids[name] = KnownIds(present.union(renamed))
         found = self._ids[name].find(student, where)
         if found is None:
+            # The rows of a student who has left are no mistake, and apply again if they return.
+            if left := KnownIds(self._ever_graded[name] - present).find(student, where):
+                return left, name
             raise UnknownStudent(where, student, name, present)
         return found if found in present else self._former[found], name
 

@@ -41,7 +41,7 @@ def open_gradebook(
     try:
         with (
             _locked_home(out, host),
-            closing(Gradebook(out, course)) as book,
+            _book_in(out, course) as book,
             host.attached(book) if host else nullcontext(course.settings) as settings,
         ):
             book.host = host
@@ -65,6 +65,20 @@ def open_gradebook(
             f"{hosting.home_of(out) / DATABASE} could not be used: {error}. Check the disk's space "
             "and the file's permissions. If it is damaged, restore the folder from a backup."
         ) from error
+
+
+@contextmanager
+def _book_in(out: Path, course: Course) -> Iterator[Gradebook]:
+    """A new database would tie old rows of marks.csv to new work, and lack all other decisions."""
+    with closing(Gradebook(out, course)) as book:
+        is_blank = not book.value("SELECT 1 FROM results")
+        if is_blank and submissions.has_remembered_records(book.home):
+            raise UserError(
+                f"{book.home / DATABASE} was deleted or emptied. It held the marks, extensions and "
+                "corrections, and the work that each was for. Restore it from a backup. To start "
+                f"again without them, move {book.home} away and grade every download anew."
+            )
+        yield book
 
 
 @contextmanager

@@ -200,6 +200,12 @@ def has_records(out: Path) -> bool:
     return any(_record_at(Path(path)) for _, path in _json_files(out))
 
 
+def has_remembered_records(out: Path) -> bool:
+    """Whether a gradebook wrote any of them. Those of version 0.1.0 name no kept file."""
+    records = (_record_at(Path(path)) for _, path in _json_files(out))
+    return any(record and record.sha256 for record in records)
+
+
 def _record_at(path: Path) -> Record | None:
     try:
         record = msgspec.json.decode(path.read_bytes(), type=Record)

@@ -11,7 +11,7 @@ from pathlib import Path
 from mcrl.submission import Unreadable
 from mcrl_grader.course.layout import BUILT_IN, Assignment
 from mcrl_grader.gradebook.folder import OWN_ENTRIES
-from mcrl_grader.intake.choice import Missing, choose
+from mcrl_grader.intake.choice import Missing, OnlyOtherWork, choose
 from mcrl_grader.intake.enrolment import enrolled
 from mcrl_grader.intake.layout import bundles_in
 from mcrl_grader.intake.rivals import Ambiguous, settle
@@ -24,6 +24,7 @@ from mcrl_grader.text import one_line, squashed
 __all__ = [
     "Ambiguous",
     "Missing",
+    "OnlyOtherWork",
     "Submission",
     "find_submissions",
     "folder_name",

@@ -24,6 +24,10 @@ class Missing(Exception):
     """The student handed in nothing for this assignment."""
 
 
+class OnlyOtherWork(Missing):
+    """What the student handed in is named for another assignment."""
+
+
 @dataclass(frozen=True)
 class Release:
     """What students were given. Both are empty if the assignment's source is not known."""
@@ -83,8 +87,10 @@ def choose(search: Search) -> list[Candidate]:
     candidates, refusals = search.candidates, list(search.refusals)
     if not candidates and not refusals:
         name = search.wanted.assignment
-        instead = f" It holds {listed(search.other_files)}." if search.other_files else ""
-        raise Missing(f"The submission has no {name}.py or {name}.ipynb.{instead}")
+        held = search.other_files or search.for_others
+        instead = f" It holds {listed(held)}." if held else ""
+        absence = OnlyOtherWork if search.for_others else Missing
+        raise absence(f"The submission has no {name}.py or {name}.ipynb.{instead}")
     if len(candidates) == 1 and not refusals:
         return candidates
     if len(candidates) > MAX_CANDIDATES:

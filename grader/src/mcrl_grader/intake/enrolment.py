@@ -7,10 +7,10 @@ from msgspec.structs import replace
 
 from mcrl_grader.errors import UserError
 from mcrl_grader.intake.layout import Bundle
+from mcrl_grader.lms.canvas import may_be_a_groups
 from mcrl_grader.lms.interface import Person
-from mcrl_grader.lms.roster import Roster
-from mcrl_grader.records import Origin
-from mcrl_grader.text import listed, warn, words
+from mcrl_grader.lms.roster import Roster, downloaded_name
+from mcrl_grader.text import listed, squashed, warn
 
 
 def enrolled(bundles: list[Bundle], roster: Roster) -> list[Bundle]:
@@ -22,6 +22,12 @@ def enrolled(bundles: list[Bundle], roster: Roster) -> list[Bundle]:
     if any(bundle.student.isdigit() and not owners for bundle, owners in matches):
         roster.require_whole_ids(every_column=True)
     claims = Counter(person for _, owners in matches for person in owners)
+    if len(bundles) > 1 and not claims:  # or each student would be in the class twice
+        raise UserError(
+            f"Nothing was graded, because {roster.sheet.path} matches none of these submissions: "
+            f"{listed([bundle.student for bundle in bundles], 3)}. Is it for this course and "
+            "assignment?"
+        )
     absent, present = dict.fromkeys(roster.people), []
     for bundle, owners in matches:
         if not owners or any(claims[person] > 1 for person in owners):
@@ -34,7 +40,13 @@ def enrolled(bundles: list[Bundle], roster: Roster) -> list[Bundle]:
     _warn_of_unread_statuses(present, roster)
     if absent:
         _warn_of_unknown_groups(matches)
-    return present + [Bundle(person.student, person.origin, ()) for person in absent]
+    return present + [_as_absent(person) for person in absent]
+
+
+def _as_absent(person: Person) -> Bundle:
+    """Canvas passes a grade on within a group even if the group handed in nothing."""
+    group = person.group if person.origin.lms == "canvas" else ""
+    return Bundle(person.student, replace(person.origin, group=group), ())
 
 
 def _as_theirs(bundle: Bundle, person: Person, owners: Sequence[Person], roster: Roster) -> Bundle:
@@ -44,7 +56,7 @@ def _as_theirs(bundle: Bundle, person: Person, owners: Sequence[Person], roster:
     origin = replace(roster.with_facts(bundle.origin, person), name=person.origin.name)
     if person.origin.lms == origin.lms:
         origin = replace(origin, lms_id=person.origin.lms_id)
-    if len(owners) > 1:
+    if len(owners) > 1 or (person.group and squashed(person.group) == downloaded_name(origin)):
         members = tuple(member.student for member in owners)
         origin = replace(origin, group=person.group, members=members)
     return Bundle(person.student, origin, bundle.nodes)
@@ -64,17 +76,10 @@ def _warn_of_unknown_groups(matches: Sequence[tuple[Bundle, Sequence[Person]]]) 
     names = [
         bundle.origin.name
         for bundle, owners in matches
-        if len(owners) == 1 and _may_be_a_groups(bundle.origin, owners[0])
+        if len(owners) == 1 and not owners[0].group and may_be_a_groups(bundle.origin, owners[0])
     ]
     if names:
         warn(
             f"{listed(names)} may be groups, whose other members would count as missing. If so, "
             "give as --roster the group set's own (People, the group set, Download Course Roster)."
         )
-
-
-def _may_be_a_groups(origin: Origin, person: Person) -> bool:
-    """Canvas names a group's download for the group, and a student's for the student."""
-    parts = words(person.origin.name)
-    is_named_for_them = any(part in "".join(words(origin.name)) for part in parts)
-    return origin.lms == "canvas" and bool(parts) and not person.group and not is_named_for_them

@@ -70,7 +70,14 @@ def _class_entries(path: Path, wanted: Wanted) -> list[Node]:
     elif path.is_file() and (path.suffix.lower() == ".zip" or zipfile.is_zipfile(path)):
         entries = _entries(InZip.root(zipfile.ZipFile(path)))
     else:
-        raise Unreadable("it is neither a folder nor a zip")
+        entries = [OnDisk(path.name, stat.S_IFREG, str(path.resolve()))]
+        if not path.is_file() or not path.name.lower().endswith(CODE):
+            raise Unreadable("it is neither a folder nor a zip")
+        if not _downloads(entries):
+            raise UserError(
+                f"The name of {path} does not say whose it is. Put it in a folder named with the "
+                f"student's id, as in late/<student>/{path.name}, and grade the folder `late`."
+            )
     # Zipping a folder, or unpacking a download, wraps the class in one more folder.
     if len(entries) == 1 and entries[0].kind == stat.S_IFDIR and not _downloads(entries):
         try:

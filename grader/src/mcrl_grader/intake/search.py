@@ -61,6 +61,7 @@ class Search:
     cleanup: ExitStack
     candidates: list[Candidate] = field(default_factory=list)
     other_files: list[str] = field(default_factory=list)
+    for_others: list[str] = field(default_factory=list)  # what is named for another assignment
     refusals: list[Unreadable] = field(default_factory=list)  # places that could hide the work
     entries: int = 0
     zips: int = 0
@@ -83,7 +84,9 @@ class Search:
     def _visit(self, node: Node, path: str, depth: int) -> None:
         name = node.name.lower()
         if node.kind == stat.S_IFDIR:
-            if squashed(name) not in self.wanted.others:
+            if squashed(name) in self.wanted.others:
+                self.for_others.append(path)
+            else:
                 self._descend(node, path, depth)
         elif name.endswith(".zip"):
             self.zips += 1
@@ -96,6 +99,7 @@ class Search:
             raise Unreadable(f"{path} is a link, and links are never followed.")
         else:
             self.other_files.append(path)
+            self.for_others += [path] * name.endswith(CODE)
 
     def _descend(self, folder: Node, path: str, depth: int) -> None:
         if depth >= MAX_DEPTH:

@@ -12,7 +12,7 @@ from mcrl_grader.lms.annotated import FORMATS, annotated
 from mcrl_grader.lms.interface import Download, Feedback, Lms, Person, ids_in, student_rows
 from mcrl_grader.records import Origin
 from mcrl_grader.sheets import Row, Sheet, as_number, require_whole_id
-from mcrl_grader.text import folded, mentioned, name_orders, one_line, squashed
+from mcrl_grader.text import folded, mentioned, name_orders, one_line, squashed, words
 
 _ASSIGNMENT = re.compile(r"(?P<title>.*) \(\d+\)")
 _NOT_ASSIGNED = ("EX", "N/A")  # excused, or not assigned to this student
@@ -64,6 +64,12 @@ class Canvas(Lms):
             origin = Origin(one_line(name), one_line(best.name), "canvas", best.user, best.late)
             downloads[name] = Download(origin, best.filename)
         return downloads
+
+    @staticmethod
+    def name_in_download(origin: Origin) -> str:
+        readings = _readings(origin.file)
+        own = [each for each in readings if each.user == origin.lms_id]
+        return _likeliest(own or readings, None).name if readings else ""
 
     @staticmethod
     def recognises(sheet: Sheet) -> bool:
@@ -158,6 +164,17 @@ class Canvas(Lms):
             return bool(is_theirs), bool(person), is_numbered_group, reading.user == origin.lms_id
 
         return max(readings, key=evidence, default=None)
+
+
+def may_be_a_groups(origin: Origin, person: Person) -> bool:
+    """Canvas names a group's download for the group, and a student's for the student."""
+    name = squashed(Canvas.name_in_download(origin)) if origin.lms == Canvas.name else ""
+    if not name or not person.origin.name:
+        return False
+    # A download may spell a name without the letters that are not ASCII.
+    spellings = person.origin.name, person.origin.name.encode("ascii", "ignore").decode()
+    parts = sorted({part for each in spellings for part in words(each)}, key=len, reverse=True)
+    return name == squashed(origin.group) or bool(re.sub("|".join(parts), "", name))
 
 
 def _is_named_for_group(reading: _Reading, person: Person) -> bool:

@@ -1,7 +1,7 @@
 """Filling in one assignment's column of an LMS's sheet."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -37,6 +37,17 @@ def lms_of(roster: Roster) -> Lms:
             "worksheet (the assignment's Download grading worksheet)."
         )
     return roster.lms
+
+
+def require_fillable(
+    roster: Roster, column: int, results: Sequence[Result], *, scale: bool
+) -> None:
+    """Refuse a sheet that is for other students, or is out of other points."""
+    _match(roster, results, Filled())
+    cell = lms_of(roster).maximum(column)
+    theirs = roster.sheet.number(*cell) if cell else None
+    final = [each for each in results if not each.hold]
+    _factor(roster.sheet, theirs, (final or results)[0].max_score, scale)
 
 
 def fill(roster: Roster, column: int, results: Iterable[Result], *, scale: bool) -> Filled:

@@ -59,6 +59,11 @@ class Lms(ABC):
 
     @staticmethod
     @abstractmethod
+    def name_in_download(origin: Origin) -> str:
+        """The student's or the group's, or "" if the work came by another way."""
+
+    @staticmethod
+    @abstractmethod
     def recognises(sheet: Sheet) -> bool: ...
 
     @abstractmethod

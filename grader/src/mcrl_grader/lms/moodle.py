@@ -52,6 +52,10 @@ class Moodle(Lms):
         }
 
     @staticmethod
+    def name_in_download(origin: Origin) -> str:
+        return found["name"] if (found := _DOWNLOAD.fullmatch(origin.file)) else ""
+
+    @staticmethod
     def recognises(sheet: Sheet) -> bool:
         identifier = sheet.column("Identifier")
         rows = [row for row in sheet.rows if row.cells != sheet.header.cells]
@@ -89,6 +93,8 @@ class Moodle(Lms):
         return "Locked, so the grade cannot be changed in Moodle" if self._is_locked(person) else ""
 
     def with_facts(self, origin: Origin, person: Person) -> Origin:
+        if origin.lms not in ("", self.name):
+            return origin
         columns, row = self._columns, person.row
         origin = replace(origin, locked=self._is_locked(person))
         if columns.status is None:

@@ -80,6 +80,12 @@ def read_roster(path: Path) -> Roster:
     return Roster(read_sheet(path, _is_header, expected))
 
 
+def downloaded_name(origin: Origin) -> str:
+    """The student's or the group's name, squashed, under which an LMS gave out the work."""
+    system = next((each for each in SYSTEMS if each.name == origin.lms), None)
+    return squashed(system.name_in_download(origin)) if system else ""
+
+
 def _is_header(headings: set[str]) -> bool:
     return bool(headings & _HEADINGS) or len(headings - {""}) >= FEWEST_COLUMNS
 

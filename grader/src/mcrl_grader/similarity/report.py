@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_own_files
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.folder import SIMILAR
+from mcrl_grader.gradebook.hosting import home_of
 from mcrl_grader.review import pages
 from mcrl_grader.sheets import csv_text, read_sheet
 from mcrl_grader.similarity.scoring import Match, Pair, flagged_pairs
@@ -25,6 +27,9 @@ _SHARED = {
 def find_similar(book: Gradebook, name: str, past: Sequence[Path]) -> list[str]:
     """Write similar.csv and the assignment's page. Returns what to tell the instructor."""
     book.require_finished(name)
+    for folder in past:
+        if home_of(folder).resolve() == book.home.resolve():
+            raise UserError(f"{folder} holds this class's results. Give --past an earlier term's.")
     works = Works(book.course.assignment(name))
     classmates = list(works.of_class(book))
     earlier = [work for folder in past for work in works.of_past(folder)]
@@ -50,6 +55,8 @@ def find_similar(book: Gradebook, name: str, past: Sequence[Path]) -> list[str]:
 def _sentence(match: Match) -> str:
     likeness = "the same" if match.likeness > 0.995 else f"{match.likeness:.0%} the same"
     shared = _SHARED[match.place.kind].format(exercise=match.place.exercise, likeness=likeness)
+    if not match.compared:
+        return f"{shared} (no other work shows how common that is)"
     return f"{shared} ({match.others} of {match.compared} others come as close)"
 
 
