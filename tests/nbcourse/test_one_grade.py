@@ -129,6 +129,9 @@ def test_nothing_is_lost(course):
 
     # Either database may be put back from a backup, or be lost, and the other still has the mark.
     (course / ".mcrl/gradebook.sqlite").unlink()
+    (typed := course / ".mcrl/marks.csv").write_text("student,assignment,override\nann,toy,0\n")
+    assert "deleted or emptied" in run(course, "nbgrader", "export", code=1)
+    typed.unlink()
     assert outcomes(course)["ann"] == 11.5
     shutil.copy(course / "before.db", course / "gradebook.db")
     assert outcomes(course)["ann"] == 11.5

@@ -11,7 +11,8 @@ from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook import hosting, submissions
 from mcrl_grader.gradebook.book import Gradebook
-from mcrl_grader.gradebook.folder import DATABASE, GRADES, REPORT, locked
+from mcrl_grader.gradebook.folder import DATABASE, GRADES, MARKS, REPORT, locked
+from mcrl_grader.gradebook.marks import read_marks
 from mcrl_grader.gradebook.typed import take_in_marks
 from mcrl_grader.text import listed
 
@@ -41,7 +42,7 @@ def open_gradebook(
     try:
         with (
             _locked_home(out, host),
-            _book_in(out, course) as book,
+            _book_in(out, course, host) as book,
             host.attached(book) if host else nullcontext(course.settings) as settings,
         ):
             book.host = host
@@ -68,17 +69,26 @@ def open_gradebook(
 
 
 @contextmanager
-def _book_in(out: Path, course: Course) -> Iterator[Gradebook]:
-    """A new database would tie old rows of marks.csv to new work, and lack all other decisions."""
+def _book_in(out: Path, course: Course, host: hosting.Host | None) -> Iterator[Gradebook]:
     with closing(Gradebook(out, course)) as book:
         is_blank = not book.value("SELECT 1 FROM results")
         if is_blank and submissions.has_remembered_records(book.home):
-            raise UserError(
-                f"{book.home / DATABASE} was deleted or emptied. It held the marks, extensions and "
-                "corrections, and the work that each was for. Restore it from a backup. To start "
-                f"again without them, move {book.home} away and grade every download anew."
-            )
+            _refuse_lost_database(book, is_hosted=host is not None)
         yield book
+
+
+def _refuse_lost_database(book: Gradebook, *, is_hosted: bool) -> None:
+    """A new one would tie old rows of marks.csv to new work. Only a host has the marks too."""
+    remedy = f"To start again without them, move {book.home} away and grade every download anew."
+    if is_hosted:
+        sheets = (read_marks(folder / MARKS, book) for folder in book.folders)
+        if not (typed := [str(each.path) for each in sheets if each.cells or each.mistakes]):
+            return
+        remedy = f"To go on with the marks that nbgrader has, move {listed(typed)} away."
+    raise UserError(
+        f"{book.home / DATABASE} was deleted or emptied. It held the marks, extensions and "
+        f"corrections, and the work that each was for. Restore it from a backup. {remedy}"
+    )
 
 
 @contextmanager
