@@ -13,6 +13,7 @@ import tempfile
 from contextlib import contextmanager
 from importlib.metadata import entry_points
 from pathlib import Path
+from unittest.mock import patch
 
 import accounts
 import toy
@@ -41,11 +42,8 @@ def test_why(student):
 PUBLIC = '\nfrom mcrl.public import Written\n\nEXERCISES.append(Written("why"))\n'
 
 _FORKS = multiprocessing.get_context("forkserver")
-_OURS = ("cli", "classroom", "office", "nbcourse.hooks", "nbcourse.collected", "nbcourse.preparing")
-_FORKS.set_forkserver_preload(
-    ["nbgrader.apps.nbgraderapp", "sqlalchemy.dialects.sqlite", "gymnasium", "pytest"]
-    + [f"mcrl_grader.{module}" for module in _OURS]
-)
+_FORKS.set_forkserver_preload(["nbgrader_warm_up"])
+_COMMANDS = {each.name: each for each in entry_points(group="console_scripts")}
 
 
 def environment(home):
@@ -63,8 +61,7 @@ def _main(folder, argv, log, account):
         os.dup2(file.fileno(), 1)
         os.dup2(file.fileno(), 2)
     sys.argv = argv
-    (command,) = entry_points(group="console_scripts", name=argv[0])
-    main = command.load()
+    main = _COMMANDS[argv[0]].load()
     if account:
         accounts.become(account)
     main()
@@ -74,7 +71,9 @@ def run(folder, *argv, code=0, account=None):
     with tempfile.NamedTemporaryFile("r") as log:
         arguments = folder, list(map(str, argv)), log.name, account
         process = _FORKS.Process(target=_main, args=arguments)
-        process.start()
+        # The fork server, which the first command starts, does not inherit sys.path.
+        with patch.dict(os.environ, PYTHONPATH=os.pathsep.join(sys.path)):
+            process.start()
         process.join()
         output = log.read()
     assert process.exitcode == code, output
