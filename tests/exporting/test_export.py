@@ -108,6 +108,7 @@ def test_an_unclear_column_is_asked_for(out):
         (b"PK\x03\x04", "workbook"),
         ("id,name\ns001,Fixture\n", "neither a Canvas"),
         (MOODLE.replace("Maximum Grade", "Scale"), "on a scale"),
+        (MOODLE.replace("10.00", "", 1).replace("10.00", "50"), "out of 50"),
         (MOODLE.replace("s00", "t00"), "No student"),
         (CANVAS.replace('"Two, Fixture"', "Two, Fixture, Jr."), "line 5"),
         (CANVAS.replace("s002", "s001"), "already on line 4"),

@@ -86,7 +86,7 @@ class Moodle(Lms):
     def maximum(self, column: int) -> tuple[Row, int] | None:
         row, named = self._rows[0], self.sheet.column("Maximum Grade")
         if named is not None:
-            return row, named
+            return next((each for each in self._rows if each[named]), row), named
         return (row, column + 1) if NUMBER.fullmatch(row[column + 1]) else None
 
     def why_closed(self, person: Person, column: int) -> str:
