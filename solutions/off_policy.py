@@ -90,7 +90,7 @@ def per_decision_is(
 # **Task.** Simplify this sum until none of `b0`, `b1` and `pi1` is left. Give your working as a
 # list of strings, each an expression that equals the sum, with your result last. For example,
 # working that removes `c` from `c*(x/c) + y` could be `["(c/c)*x + y", "x + y"]`. A final line
-# alone earns at most half of the points.
+# alone, or straight after a copy of the sum, earns at most half of the points.
 
 # %%
 ### BEGIN SOLUTION

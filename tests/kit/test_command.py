@@ -276,3 +276,29 @@ def test_plain_pytest_checks_the_file_that_has_the_answers(tmp_path):
     )
     assert "1 failed, 2 passed" in done.stdout
     assert "sums.py: mean fails: The mean of two" in done.stdout
+
+
+@pytest.mark.parametrize("suffix", ["py", "ipynb"])
+def test_an_answer_outside_the_code_is_pointed_out(mcrl, tmp_path, suffix):
+    name, answer = f"sums.{suffix}", "Pairing the ends gives n(n+1)/2."
+    assert "beside the task" not in mcrl("ready", name)[1]
+    text = (tmp_path / "release" / name).read_text("utf-8")
+    if suffix == "py":
+        text = edited("triangle = None", f"triangle = None\n# {answer}", text)
+    else:
+        cells = (notebook := json.loads(text))["cells"]
+        place = [cell["source"] for cell in cells].index(["triangle = None"])
+        cells.insert(place + 1, {"cell_type": "markdown", "metadata": {}, "source": answer})
+        text = json.dumps(notebook)
+    output = " ".join(mcrl("ready", name, text=text)[1].split())
+    assert f'triangle: A text cell or a comment beside the task says "{answer}"' in output
+
+
+def test_a_formula_without_quotes_is_told_so(mcrl):
+    text = edited('"n * (n + 1) / 2"', "n * (n + 1) / 2")
+    assert "see that it is in quotes" in mcrl("check", "sums.py", "triangle", text=text)[1]
+
+
+def test_a_short_decimal_is_queried_but_holds_nothing_up(mcrl):
+    code, output = mcrl("ready", "sums.py", text=edited("n * (n + 1) / 2", "0.157"))
+    assert (code, "triangle: If 0.157 is rounded" in output) == (0, True)

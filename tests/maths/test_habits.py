@@ -10,7 +10,7 @@ import pytest
 import sympy
 
 from mcrl.maths import read_answer
-from mcrl.public import Maths
+from mcrl.public import Maths, Witness
 from mcrl.values import plain
 from mcrl.variants import variant
 from mcrl_grader.course.layout import Course
@@ -21,6 +21,11 @@ p, b, k, T, V, G1, G2, alpha = sympy.symbols("p b k T V G1 G2 alpha")
 LOSS = (p * (G1 - V) ** 2 + (1 - p) * (G2 - V) ** 2) / 2
 START, RATIO = "(pi1*p1*pi2*p2)/(b1*p1*b2*p2)", "pi1*pi2/(b1*b2)"
 STEP = "V + alpha*(p*G1 + (1-p)*G2 - V)"
+MEAN = "pi0*x + (1-pi0)*y"
+SUM = (
+    "x*b0*b1*pi0/b0*pi1/b1 + b0(1-b1)(pi0/b0)((1-pi1)/(1-b1))x"
+    " + (1-b0)(1-b1)((1-pi0)/(1-b0))((1-pi1)/(1-b1))y + (1-b0)b1((1-pi0)/(1-b0))(pi1/b1)y"
+)
 ASSIGNMENTS = ("prediction", "control", "importance_sampling", "off_policy")
 
 
@@ -130,10 +135,15 @@ RIGHT = {
         [f"L = {LOSS}", r"V - \alpha \frac{\partial L}{\partial V}", STEP],
         [rf"V - \alpha \partial_V ({LOSS})", "V += alpha*(p*G1 + (1-p)*G2 - V)"],
         [r"\frac{dL}{dV} = V - p G_1 - (1-p)G_2", r"V - \alpha\frac{dL}{dV}", f"{STEP} ∎"],
+        ["dL/dV = -p(G1-V) - (1-p)(G2-V)", STEP],
+        ["G = p*G1 + (1-p)*G2", "V + alpha*(G - V)"],
         [V - alpha * sympy.Derivative(LOSS, V), V - alpha * LOSS.diff(V)],
     ],
     "cut_short_working": [
-        ["pi0*pi1*x + pi0*(1-pi1)*x", "+ (1-pi0)*y", "pi1 + (1 - pi1) = 1", "pi0*x + (1-pi0)*y"]
+        ["pi0*pi1*x + pi0*(1-pi1)*x", "+ (1-pi0)*y", "pi1 + (1 - pi1) = 1", "pi0*x + (1-pi0)*y"],
+        [SUM, f"({MEAN})*(pi1 + 1 - pi1)", MEAN],
+        ["first = pi0*pi1*x + pi0*(1-pi1)*x = pi0*x", "second = (1-pi0)*y", "first + second"],
+        ["step1 = pi0*x + y - pi0*y", f"step2 = {MEAN}"],
     ],
 }
 
@@ -173,6 +183,12 @@ def test_right_work_passes_at_home_and_earns_full_marks(name, answer):
         ("ratio_working", ["(pi2/b2)(pi1/b1) + 0", f"2*{RATIO}/2"], "at most half", 0.5),
         ("ratio_working", ["x = 1", "so it all cancels", RATIO], "at most half", 0.5),
         ("ratio_working", [f"rho = {RATIO}", "rho"], "at most half", 0.5),
+        ("ratio_working", ["a = p1*p2", RATIO], "at most half", 0.5),
+        ("ratio_working", ["p1*p2 = p2*p1", f"rho = {RATIO}"], "at most half", 0.5),
+        ("ratio_working", ["top = pi1*pi2", "low = b1*b2", "top/low"], "at most half", 0.5),
+        ("gradient_step", ["a = G1*G2", STEP], "at most half", 0.5),
+        ("cut_short_working", [SUM, MEAN], "at most half", 0.5),
+        ("cut_short_working", [f"E = {SUM}", f"1*({SUM}) + 0", f"= {MEAN}"], "at most half", 0.5),
     ],
 )
 def test_a_fault_of_form_is_named_before_hand_in(name, answer, told, credit):
@@ -212,6 +228,25 @@ def test_lines_are_shown_back_in_text_and_latex():
         (1, "rho", "((pi1*eps)/b1)*k", r"\frac{\pi_{1} \cdot \varepsilon}{b_{1}} \cdot k"),
         (3, "", "(2^k) + 1", "{2}^{k} + 1"),
     ]
+
+
+def test_working_is_shown_back_with_its_labels_unless_one_holds_markup():
+    lines = read_answer(["P_b = 2k = k + k", r"\href{x}: k"], ["k"], working=True)
+    assert [line.in_working for line in lines] == [
+        ("P_b = 2*k", r"\mathrm{P\_b} = 2 \cdot k"),
+        ("= k + k", "= k + k"),
+        ("k", "k"),
+    ]
+
+
+def test_a_failure_says_what_a_defined_symbol_stood_for():
+    assert "In this task, pi3 = 1 - pi1 - pi2." in marked("coverage_bias", "pi3*G3")[1]
+
+
+@pytest.mark.parametrize("name", ["poor_state", "every_visit_witness"])
+def test_a_witness_that_only_the_grader_judges_is_not_said_to_pass(name):
+    exercises = import_module("mcrl.public.prediction").EXERCISES
+    assert isinstance(next(each for each in exercises if each.name == name), Witness)
 
 
 def test_labels_cannot_multiply_a_line_past_its_limit():

@@ -63,6 +63,10 @@ def ready(file: Path, seconds: float) -> bool:
             print(f"\n{title}:", *names, sep="\n  ")
     if names := [result.name for result in results if UNAVAILABLE in result.problem]:
         print("\nNeeds an import that the grader will not have:", *names, sep="\n  ")
+    if cautions := [
+        f"{r.name}: {r.caution}" for r in results if r.caution and r.status == "passed"
+    ]:
+        print("\nLook again at:", *cautions, sep="\n  ")
     if warnings := report.warnings(results):
         print(f"\n{warnings}")
     if not (unfinished := report.focus(results)):

@@ -11,7 +11,8 @@ from unittest.mock import patch
 
 from mcrl.checking import kernel, report
 from mcrl.checking.live import LiveWork, plain_messages, show
-from mcrl.checking.packs import kit_for, open_pack
+from mcrl.checking.misplaced import with_misplaced_answers
+from mcrl.checking.packs import kit_for, open_pack, read_work
 from mcrl.checking.results import SECONDS, Result, judge_all
 
 _COLOURS = {"passes": "#2e9e4f", "readable": "#3b82c4", "waiting": "#d08b00", "to do": "#888"}
@@ -62,7 +63,16 @@ def check_namespace(
     wanted, work = pack.select(exercise), LiveWork(namespace, pack.asked, why_stale)
     with patch.object(os, "_exit", _refuse), patch.object(builtins, "input", _refuse):
         results = list(judge_all(pack, pack.exercises(), work, wanted, {}, seconds))
-    return Checked(assignment, [_told(r, work.to_run) for r in results if r.name in wanted])
+    results = [_told(result, work.to_run) for result in results if result.name in wanted]
+    if saved:
+        # The kernel never sees a text cell, so those are looked for in the saved file.
+        results = with_misplaced_answers(
+            pack,
+            results,
+            lambda: read_work(saved.path),
+            lambda result: namespace.get(result.name) is None or result.status == "unanswered",
+        )
+    return Checked(assignment, results)
 
 
 def _told(result: Result, to_run: Collection[str]) -> Result:
@@ -98,6 +108,7 @@ def _explanation(result: Result) -> list[str]:
         parts.append("<div>Write your answer, run its cell, then run this one again.</div>")
     if report.label(result) == "readable":
         parts.append("<div>This does not say that it is right: only that it can be marked.</div>")
+    parts += [f"<div>{escape(text)}</div>" for text in (result.caution, *result.warnings) if text]
     for name, text in report.details(result):
         parts.append(
             f'<div style="display:flex"><span style="flex:0 0 6em;opacity:.7">{name}</span>'

@@ -82,6 +82,8 @@ def overview(assignment: str, results: list[Result]) -> str:
         rows.append(f"  {status}  {result.name}")
         if result.read_as and result.status == "passed":
             rows.append(" " * 14 + "read as  " + read_as(result).replace("\n", "\n" + " " * 23))
+            if result.caution:
+                rows.append(_wrap(" " * 14 + result.caution, " " * 14))
     return "\n".join([_paint(tally(assignment, results), "1"), "", *rows])
 
 

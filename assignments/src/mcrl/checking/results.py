@@ -1,6 +1,7 @@
 """From what the probes see of one exercise to what its student is told."""
 
 import io
+import re
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stderr, redirect_stdout, suppress
@@ -20,6 +21,7 @@ from mcrl.values import difference, show, show_apart
 
 SECONDS = 5.0  # for one probe, which a right solution passes in a hundredth of that
 _SHOWN = 600
+_AS_IF_UNQUOTED = re.compile(r"NameError|SyntaxError|syntax error")
 
 Status = Literal[
     "passed", "failed", "error", "timeout", "crashed", "broken", "waiting", "unanswered"
@@ -42,6 +44,7 @@ class Result(NamedTuple):
     read_as: Sequence[tuple[int, str, str]] = ()  # of maths: each line's number, text and LaTeX
     warnings: Sequence[str] = ()  # of what may cost marks for form, though the probes pass
     reading: str = ""  # how the file had to be read, if not in the usual way
+    caution: str = ""  # about what may be right as it is, so it holds nothing up
 
 
 class Work(Protocol):
@@ -117,7 +120,7 @@ def _judge(
     try:
         answer, _ = step(load)
         if isinstance(exercise, Maths):
-            result = result._replace(read_as=step(partial(_read_as, exercise, answer))[0])
+            result, _ = step(partial(_with_reading, result, exercise, answer))
         for probe, expected, blank in zip(
             exercise.probes, data["expected"], data["blanks"], strict=False
         ):
@@ -131,7 +134,10 @@ def _judge(
     except NotAttempted:
         return result._replace(status="unanswered")
     except BrokenDefinition as error:
-        return result._replace(status="broken", problem=str(error))
+        problem = str(error)
+        if isinstance(exercise, Maths) and _AS_IF_UNQUOTED.search(problem):
+            problem += '\nA formula is text, so see that it is in quotes, as in "2*x + 1".'
+        return result._replace(status="broken", problem=problem)
     except TooSlow as late:
         advice = "Is there a loop that never ends?"
         if not late.stopped:
@@ -185,16 +191,23 @@ def _self_study(result: Result, pack: Pack, exercise: Exercise, work: Work) -> R
         return result
     status: Status = "failed" if verdict.fault else "passed"
     return result._replace(
-        status=status, problem=verdict.fault, hidden=verdict.hidden, form_only=False
+        status=status, problem=verdict.fault, hidden=verdict.hidden, form_only=False, caution=""
     )
 
 
-def _read_as(exercise: Maths, answer: object) -> list[tuple[int, str, str]]:
-    from mcrl.maths import NotAnAnswer
+def _with_reading(result: Result, exercise: Maths, answer: object) -> Result:
+    from mcrl.maths import NotAnAnswer, form
 
-    with suppress(NotAnAnswer):
-        return [(line.number, line.text, line.latex) for line in exercise.read(answer) if line.text]
-    return []
+    try:
+        lines = exercise.read(answer)
+    except NotAnAnswer:
+        return result
+    read_as = [
+        (line.number, *(line.in_working if exercise.working else (line.text, line.latex)))
+        for line in lines
+        if line.text
+    ]
+    return result._replace(read_as=read_as, caution=form.possible_rounding(lines[-1]))
 
 
 def _failure(result: Result, expected: Observation, got: Observation, blank: float) -> Result:

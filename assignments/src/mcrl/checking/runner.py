@@ -10,6 +10,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from mcrl.checking.misplaced import with_misplaced_answers
 from mcrl.checking.packs import Pack, Problem, pack_for, read_work
 from mcrl.checking.results import SECONDS, Result
 from mcrl.submission import Cell
@@ -96,7 +97,7 @@ def check_cells(
         finally:
             worker.close()
             worker = None
-    return [done[name] for name in wanted]
+    return with_misplaced_answers(pack, [done[name] for name in wanted], lambda: cells)
 
 
 def check_file(

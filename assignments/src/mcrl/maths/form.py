@@ -9,6 +9,7 @@ from mcrl.maths.reading import Line, parse
 from mcrl.maths.tokens import MathsError
 from mcrl.maths.tree import NOUNS, UNEVALUATED, Tree, free_names, operations, substitute
 from mcrl.maths.working import chains, shows_a_step
+from mcrl.precision import FREE_PLACES
 
 _MAX_CUTS = 60
 
@@ -51,9 +52,7 @@ def fault_in_result(line: Line, closed_form: bool, without: Collection[str]) -> 
     return ""
 
 
-def lack_of_steps(
-    lines: Sequence[Line], without: Collection[str] = (), given_start: Tree | None = None
-) -> str:
+def lack_of_steps(lines: Sequence[Line], without: Collection[str], given_start: Tree | None) -> str:
     """For working that `fault_in_steps` has passed."""
     result = lines[-1].tree
     assert result is not None
@@ -72,6 +71,13 @@ def lack_of_steps(
         f"{fault} A copy of the result or of the task's formula is no step, and neither is a side "
         "line about only a few of the symbols. Add a line on the way to the result."
     )
+
+
+def possible_rounding(line: Line) -> str:
+    """Only the grader knows whether a short decimal is exact, so this is no fault."""
+    if not re.fullmatch(rf"-?\d*\.\d{{1,{FREE_PLACES - 1}}}", line.typed):
+        return ""
+    return f"If {line.typed} is rounded, give the arithmetic instead: rounding costs marks."
 
 
 def _does_not_follow(line: Line, before: Line) -> str:

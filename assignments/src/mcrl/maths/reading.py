@@ -26,6 +26,7 @@ _EQUALS = re.compile(
 )
 _ROUGHLY = re.compile(r"≈|≃|\\approx(?![A-Za-z])")
 _NAME = re.compile(r"\\?[^\W\d]\w*'? ?(?:\([\w, ]*\)|\[[\w, ]*\])?")
+_PLAIN_LABEL = re.compile(r"[A-Za-z][A-Za-z0-9_/()']{0,29}")  # safe in a terminal and in LaTeX
 _OPENS_WITH_OPERATOR = re.compile(r"[+*/×·]|\\(?:cdot|times)")
 _ENDS_WITH_OPERATOR = re.compile(r"(?:[-−+*/×·=]|\\cdot|\\times)$")
 # Words with no arithmetic among them, such as "the moves cancel".
@@ -64,6 +65,15 @@ class Line(NamedTuple):
     def latex(self) -> str:
         """LaTeX without delimiters. It is made from the tree, so it holds nothing as typed."""
         return "" if self.tree is None else as_latex(self.tree)
+
+    @property
+    def in_working(self) -> tuple[str, str]:
+        """The text and the LaTeX, after the label or the "=" that ties the line to others."""
+        if _PLAIN_LABEL.fullmatch(self.label):
+            name = self.label.replace("_", r"\_")
+            return f"{self.label} = {self.text}", rf"\mathrm{{{name}}} = {self.latex}"
+        sign = "= " if self.continues else ""
+        return sign + self.text, sign + self.latex
 
 
 def parse(text: str, symbols: Collection[str]) -> Tree:

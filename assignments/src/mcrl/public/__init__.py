@@ -145,7 +145,8 @@ class Maths(Exercise):
     Without `closed_form`, it may end with a sum, product, limit or derivative. `slips` holds the
     `mcrl.maths.fingerprint` of each catalogued wrong answer, so that it fails with its diagnosis.
     Lines of working must follow from one another, where `given` defines some symbols by the others
-    as in the suite, and the last may have no symbol of `without`.
+    as in the suite, and the last may have no symbol of `without`. A copy of `given_start` is no
+    step, as with the suite's `start_is_given`.
     """
 
     def __init__(
@@ -159,6 +160,7 @@ class Maths(Exercise):
         slips: Sequence[float] = (),
         given: Mapping[str, str] | None = None,
         without: Sequence[str] = (),
+        given_start: str = "",
         hidden: str = "whether the answer is right",
     ) -> None:
         claim = "The working can be read and followed" if working else "The answer can be read"
@@ -171,6 +173,7 @@ class Maths(Exercise):
         self.slips = slips
         self.given = given or {}
         self.without = without
+        self.given_start = given_start
 
     def read(self, answer: object) -> "list[Line]":
         """Each line as the grader will read it. Raises NotAnAnswer if there is none."""
@@ -184,7 +187,7 @@ class Maths(Exercise):
         return read_answer(value, self.symbols, working=self.working)
 
     def _observe(self, answer: object) -> str:
-        from mcrl.maths import NotAnAnswer, form
+        from mcrl.maths import NotAnAnswer, form, parse
         from mcrl.maths.fingerprint import fingerprint
 
         try:
@@ -202,7 +205,8 @@ class Maths(Exercise):
             fault = lines[0].problem
         fault = fault or form.fault_in_result(lines[-1], self.closed_form, self.without)
         if self.working:
-            fault = fault or form.lack_of_steps(lines)
+            start = parse(self.given_start, self.symbols) if self.given_start else None
+            fault = fault or form.lack_of_steps(lines, self.without, start)
         wanted = "lines of working" if self.working else "a formula"
         return fault or f"{wanted} in {', '.join(self.symbols) or 'numbers alone'}"
 

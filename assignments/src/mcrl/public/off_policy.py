@@ -72,6 +72,10 @@ EXERCISES = [
         symbols=("pi0", "b0", "pi1", "b1", "x", "y"),
         working=True,
         without=("b0", "b1", "pi1"),
+        given_start="b0*b1 * (pi0/b0) * (pi1/b1) * x"
+        " + b0*(1-b1) * (pi0/b0) * ((1-pi1)/(1-b1)) * x"
+        " + (1-b0)*b1 * ((1-pi0)/(1-b0)) * (pi1/b1) * y"
+        " + (1-b0)*(1-b1) * ((1-pi0)/(1-b0)) * ((1-pi1)/(1-b1)) * y",
         hints=(
             "In each term, the behavior's probabilities meet the denominators of the ratios.",
             "Two terms share x and two share y. What do a step's probabilities add up to?",

@@ -7,7 +7,7 @@ from typing import Any
 
 from mcrl.mdp import MDP, Outcome, State
 from mcrl.precision import TOLERANCE
-from mcrl.public import Call, Exercise, Maths, Probe, Written, exact
+from mcrl.public import Call, Exercise, Maths, Probe, Witness, Written, exact
 from mcrl.values import plain, show
 
 MAX_STATES = MAX_OUTCOMES = 8
@@ -449,7 +449,7 @@ EXERCISES = [
             Call("Each snapshot has its own past", episodes=_REPEAT, gamma=0.5, checkpoints=[1, 2]),
         ],
     ),
-    Exercise(
+    Witness(
         "poor_state",
         hints=(
             "Where would you most hate to be made to take another card?",
@@ -466,7 +466,7 @@ EXERCISES = [
             "choose. Whose results did your episodes record?",
         ),
     ),
-    Exercise(
+    Witness(
         "every_visit_witness",
         hints=(
             "The two estimators agree unless a state can recur within an episode.",

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from mcrl.precision import allowing, is_imprecise, roundings_in
 from mcrl.submission import Cell, Reading
 from mcrl.submission.form import MAX_TEXT, borrowing_message
+from mcrl.submission.stray_answers import Lesson
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared
 from mcrl_grader.course.source import Source
 from mcrl_grader.engine import marking
 from mcrl_grader.engine.right_helpers import RightHelpers
-from mcrl_grader.engine.stray_answers import Lesson
 from mcrl_grader.engine.suite import Suite
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox import requests

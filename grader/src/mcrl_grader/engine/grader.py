@@ -10,6 +10,7 @@ import msgspec
 
 from mcrl.public import load_pack
 from mcrl.submission import Cell, Unreadable, read_cells
+from mcrl.submission.stray_answers import Lesson
 from mcrl.variants import variant
 from mcrl_grader import maths
 from mcrl_grader.api.checks import Check
@@ -17,12 +18,11 @@ from mcrl_grader.api.statistics import BUDGET
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
 from mcrl_grader.course.attachments import attachments
-from mcrl_grader.course.frame import CLOSING
 from mcrl_grader.course.layout import REFERENCE, Course
+from mcrl_grader.course.lesson_text import lesson_text
 from mcrl_grader.course.public_data import own_numbers
 from mcrl_grader.course.source import Source, read, stub_text
 from mcrl_grader.engine.examination import Examination
-from mcrl_grader.engine.stray_answers import Lesson
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import read_text
@@ -141,7 +141,7 @@ class Grader:
 
     @cached_property
     def lesson(self) -> Lesson:
-        return Lesson(self.source, f"{stub_text(self.assignment)}\n{CLOSING}")
+        return Lesson(lesson_text(self.source, self.source.cells, stub_text(self.assignment)))
 
     @cached_property
     def off_limits(self) -> dict[str, Sequence[str]]:

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from string import Template
 
-from mcrl.checking import self_study
+from mcrl.checking import misplaced, self_study
 from mcrl.checking.packs import COURSE_FACTS, RELEASED_KIT
 from mcrl_grader.course import attachments, source
 from mcrl_grader.course.layout import BUILT_IN, KIT, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course.lesson_text import lesson_text
 from mcrl_grader.course.public_data import PublicData, to_json
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.files import read_text
@@ -87,15 +88,20 @@ def assignment_files(course: Course, assignment: Assignment, data: PublicData) -
     import nbformat
 
     name, settings = assignment.name, course.settings
-    terms = settings.of(name).skip, points_of(course, name), settings.extra_imports
+    skip, points = settings.of(name).skip, points_of(course, name)
+    terms = skip, points, settings.extra_imports
     verdicts = self_study_data(course, assignment)
+    script = source.stub_text(assignment, *terms)
+    cells = source.lesson_cells(assignment, skip, points)
+    lesson = lesson_text(source.read(assignment), cells, script)
     return {
-        f"{name}.py": source.stub_text(assignment, *terms).encode(),
+        f"{name}.py": script.encode(),
         f"{name}.ipynb": nbformat.writes(source.notebook(assignment, *terms)).encode() + b"\n",
         f"test_{name}.py": _TEST.format(name=name).encode(),
         **_public_checks(course, assignment),
         **attachment_files(assignment),
         f"{_PACKAGE}/public/{name}.json": to_json(data).encode(),
+        f"{_PACKAGE}/{misplaced.FOLDER}/{name}.json": json.dumps(lesson).encode(),
         # It is written even when empty, so that turning the setting off takes it back.
         f"{_PACKAGE}/{self_study.FOLDER}/{name}.json": json.dumps(verdicts).encode(),
     }

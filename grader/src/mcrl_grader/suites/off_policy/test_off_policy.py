@@ -191,6 +191,7 @@ def test_cut_short_working(student: Student) -> None:
         start=" + ".join(terms),
         result=Derived("cut_short_mean", pi1="pi0", b1="b0", pi2="pi1", b2="b1", R1="x", R2="y"),
         symbols=dict.fromkeys(("pi0", "b0", "pi1", "b1"), Real(0, 1)) | dict.fromkeys("xy", Real()),
+        start_is_given=True,
     )
 
 

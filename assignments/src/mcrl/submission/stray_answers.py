@@ -4,12 +4,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
+from typing import NamedTuple
 
-from mcrl.submission import Cell
+from mcrl.submission.cells import Cell
 from mcrl.submission.form import MAX_TEXT
 from mcrl.submission.passages import passages
 from mcrl.values import printable
-from mcrl_grader.course.source import Source
 
 _OUR_SHARE = 0.5  # of a paragraph's phrases, above which it is the lesson's, perhaps reworded
 _NO_ANSWER = re.compile(
@@ -22,19 +22,25 @@ _CODE = re.compile(r"(?m)^\W*(?:def +\w+ *\(|return\b)")
 Phrase = tuple[str, str, str]
 
 
-class Lesson:
-    """Our own text, and for each part of it the exercise that it sets, if any."""
+class LessonText(NamedTuple):
+    """What we wrote in a handout. It is plain data, so that a release can hold it as JSON."""
 
-    def __init__(self, source: Source, handout: str) -> None:
-        self._exercises = source.exercises
-        self._lines: dict[str, str | None] = dict.fromkeys(map(_bare, handout.split("\n")))
+    handout: str
+    parts: list[tuple[str, str]]  # each cell's text, and the exercise that it sets, if any
+    is_function: dict[str, bool]  # by exercise
+
+
+class Lesson:
+    """Knows our own text, also when it is reworded."""
+
+    def __init__(self, text: LessonText) -> None:
+        self._exercises = text.is_function
+        self._lines: dict[str, str | None] = dict.fromkeys(map(_bare, text.handout.split("\n")))
         self._phrases: dict[Phrase, list[str]] = {}
-        following = [cell.exercise for cell in source.cells[1:]] + [""]
-        for cell, next_exercise in zip(source.cells, following, strict=True):
-            task = cell.exercise if cell.is_code else next_exercise
-            for line in map(_bare, cell.stub.split("\n")):
+        for part, task in text.parts:
+            for line in map(_bare, part.split("\n")):
                 self._lines[line] = task if self._lines.get(line) in (None, task) else ""
-            for phrase in _phrases(cell.stub):
+            for phrase in _phrases(part):
                 self._phrases.setdefault(phrase, []).append(task)
 
     def stray_answers(self, cells: list[Cell]) -> dict[str, str]:
@@ -61,7 +67,7 @@ class Lesson:
         return {
             name: printable(text[:MAX_TEXT])
             for name, text in answers.items()
-            if (_CODE.search(text) if self._exercises[name].is_function else _is_complete(text))
+            if (_CODE.search(text) if self._exercises[name] else _is_complete(text))
         }
 
     def _is_known(self, line: str) -> bool:
