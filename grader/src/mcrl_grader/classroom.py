@@ -17,7 +17,7 @@ from mcrl_grader.intake import Submission, find_submissions
 from mcrl_grader.nbcourse.folder import course_folder
 from mcrl_grader.progress import with_progress
 from mcrl_grader.receiving import receive
-from mcrl_grader.review.publishing import publish
+from mcrl_grader.review.publishing import publish, with_pages
 from mcrl_grader.review.summary import Summary
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def grade_class(
         records = with_progress(grade_into(book, job, due, pool), assignment, len(due))
         if link:
             records = collected.posting(link, records)
+        records = with_pages(book, assignment, records)
         faults = sum(record.status == "grader_error" for record in records)
         return ClassRun(publish(book), len(due), faults, bool(book.host))
 

@@ -18,6 +18,8 @@ from mcrl_grader.records import Record
 if TYPE_CHECKING:
     from mcrl_grader.engine.grader import Grader
 
+_IN_HAND = 4  # tasks for each worker, so that none waits while a record is stored
+
 _grader: "Grader | None" = None
 
 
@@ -46,7 +48,7 @@ def _grade_until_broken(
     suspects: list[Task] = []
     try:
         while True:
-            for task in () if suspects else islice(tasks, 2 * workers - len(running)):
+            for task in () if suspects else islice(tasks, _IN_HAND * workers - len(running)):
                 try:
                     running[pool.submit(_grade, job, task)] = task
                 except BrokenProcessPool:

@@ -1,11 +1,12 @@
 """Rebuilding the files that are made from the gradebook."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook import folder
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.typed import blank_rows, take_in_marks
+from mcrl_grader.records import Record
 from mcrl_grader.review.class_report import ClassReport
 from mcrl_grader.review.student_page import StudentPages
 from mcrl_grader.review.summary import Summary
@@ -25,6 +26,16 @@ def publish(book: Gradebook) -> Summary:
     except BaseException:
         folder.remove_totals(book.out)
         raise
+
+
+def with_pages(book: Gradebook, assignment: str, stored: Iterable[Record]) -> Iterator[Record]:
+    """Write each record's page while others are graded. Left to `publish`, they use one core."""
+    pages = None
+    for record in stored:
+        pages = pages or StudentPages(book, assignment)
+        if grade := book.grade(record.student, assignment):
+            pages.write(grade)
+        yield record
 
 
 def _publish(book: Gradebook) -> Summary:

@@ -59,7 +59,7 @@ class Unsendable(Exception):
 def warm_up() -> None:
     """Load what nearly every submission needs, so that no child pays for it."""
     stand_ins.replace_displays()
-    for name in (*_USUAL_IMPORTS, *_USUAL_DISPLAYS, "mcrl.public.exact"):
+    for name in (*_USUAL_IMPORTS, *_USUAL_DISPLAYS, "mcrl.maths", "mcrl.public.exact"):
         import_module(name)
     seeded(0).choice(2)
     np.median([np.std([0.0])])

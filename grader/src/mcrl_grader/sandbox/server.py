@@ -25,6 +25,7 @@ from mcrl_grader.sandbox.signals import prepare_signals
 def main(
     control: socket.socket, memory_mb: int, data_folder: str, extra_imports: list[str]
 ) -> None:
+    gc.set_threshold(20_000)  # episodes are thousands of tuples, none of them garbage
     child.warm_up()
     data = [Path(data_folder).resolve()] if data_folder else []
     os.chdir(data_folder or "/")
@@ -54,7 +55,6 @@ def main(
         sys.meta_path.insert(0, OtherPackages(allowed))
         provide(path for folder in data for path in folder.iterdir())
         gc.freeze()  # or each child's first collection would copy every page
-        gc.set_threshold(20_000)  # episodes are thousands of tuples, none of them garbage
         children: set[int] = set()
         cleanup.callback(lambda: [_end(pid) for pid in children])
         control.send(json.dumps(problem).encode())

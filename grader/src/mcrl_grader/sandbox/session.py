@@ -32,6 +32,7 @@ from mcrl_grader.sandbox.signals import is_own_crash
 MAX_MESSAGE = 2000
 _MOST_RETURNED = 400
 _TICK = 0.1
+_CPU_RESOLUTION = 0.01  # of the system's count
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]+")
 
 
@@ -62,6 +63,7 @@ class Session:
         self._process: psutil.Process | None = None
         self._help: Callable[[HelperCall], bytes] | None = None
         self._cpu_at_start = self._cpu_at_tick = self._asleep = self._next_tick = 0.0
+        self._next_reading = 0.0
         self.cpu_seconds = self._cpu_allowed = limits.cpu_seconds
         self.output = ""
         self.returned: list[Any] = []  # a sample of what the selected function has returned
@@ -163,7 +165,7 @@ class Session:
         if not header:
             raise RuntimeError(f"a confined process exited with {self._launcher.end(pid)} at birth")
         self._channel.recv(LENGTH.unpack(header)[0], socket.MSG_WAITALL)
-        self._process = psutil.Process(pid)
+        self._process, self._next_reading = psutil.Process(pid), 0.0
         self._queued = [self._opening, self._selection, *self._queued]
         self._start_clocks()
 
@@ -217,8 +219,10 @@ class Session:
 
     def _cpu(self) -> float:
         assert self._process
-        with contextlib.suppress(psutil.NoSuchProcess):  # the channel will say how it ended
-            self._cpu_at_tick = sum(self._process.cpu_times()[:2])
+        if (now := time.monotonic()) >= self._next_reading:  # a reading costs as much as a request
+            self._next_reading = now + _CPU_RESOLUTION
+            with contextlib.suppress(psutil.NoSuchProcess):  # the channel will say how it ended
+                self._cpu_at_tick = sum(self._process.cpu_times()[:2])
         return self._cpu_at_tick
 
     def _start_clocks(self) -> None:
