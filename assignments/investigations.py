@@ -82,58 +82,57 @@ def _experiment() -> None:
 # %% [markdown]
 # ## 1. Find the bug
 #
-# Each of these three **first-visit** estimators has one bug, and each is right on many inputs. They
-# all use $\gamma = 1$. A state that is absent from a result has the value 0. Read them closely, and
-# leave them as they are.
+# Each of these three suspects estimates the value of one state, `place`, from its **first visits**.
+# They were written for your maze, below, where $\gamma = 1$ and the behavior gives each action the
+# probability 0.5. With nothing to go on, the estimate is meant to be 0. Each has one bug, and each
+# is right on many inputs. Read them closely, and leave them as they are.
 
 # %%
-def suspect_prediction(episodes: list[Episode]) -> dict[State, float]:
-    """Meant to be the mean of each state's first-visit returns."""
-    returns: dict[State, list[float]] = {}
+def suspect_prediction(episodes: list[Episode], place: State) -> float:
+    """Meant to be the mean of the first-visit returns of `place`."""
+    collected, arrivals = 0.0, 0
     for episode in episodes:
-        gain, seen = 0.0, set()
-        for state, _, reward in reversed(episode):
-            gain += reward
-            if state not in seen:
-                seen.add(state)
-                returns.setdefault(state, []).append(gain)
-    return {state: sum(gains) / len(gains) for state, gains in returns.items()}
+        arrived, score = False, 0.0
+        for state, _, reward in episode:
+            if state == place:
+                arrived, score = True, 0.0
+            score += reward
+        if arrived:
+            collected += score
+            arrivals += 1
+    return collected / arrivals if arrivals else 0.0
 
 
-def suspect_ordinary(
-    episodes: list[Episode], target: Policy, behavior: Policy
-) -> dict[State, float]:
-    """Meant to be first-visit ordinary IS."""
-    terms: dict[State, list[float]] = {}
+def suspect_ordinary(episodes: list[Episode], place: State, target: Policy) -> float:
+    """Meant to be the first-visit ordinary IS estimate for `place`."""
+    collected, arrivals = 0.0, 0
     for episode in episodes:
-        gain, weight, first = 0.0, 1.0, {}
-        for state, action, reward in reversed(episode):
-            gain += reward
-            weight *= target[state][action] / behavior[state][action]
-            if weight == 0:
-                break
-            first[state] = weight * gain
-        for state, term in first.items():
-            terms.setdefault(state, []).append(term)
-    return {state: sum(each) / len(each) for state, each in terms.items()}
+        score, rho = 0.0, 0.0  # there is no weight until `place` is reached
+        for state, action, reward in episode:
+            if state == place and rho == 0:
+                score, rho = 0.0, 1.0
+            score += reward
+            rho *= 2 * target[state][action]
+        if rho > 0:
+            collected += rho * score
+            arrivals += 1
+    return collected / arrivals if arrivals else 0.0
 
 
-def suspect_weighted(
-    episodes: list[Episode], target: Policy, behavior: Policy
-) -> dict[State, float]:
-    """Meant to be first-visit weighted IS."""
-    totals: dict[State, float] = {}
-    masses: dict[State, float] = {}
+def suspect_weighted(episodes: list[Episode], place: State, target: Policy) -> float:
+    """Meant to be the first-visit weighted IS estimate for `place`."""
+    collected, shares = 0.0, 0.0
     for episode in episodes:
-        gain, weight, first = 0.0, 1.0, {}
-        for state, action, reward in reversed(episode):
-            gain += reward
-            weight *= target[state][action] / behavior[state][action]
-            first[state] = gain
-        for state, gain in first.items():
-            totals[state] = totals.get(state, 0.0) + weight * gain
-            masses[state] = masses.get(state, 0.0) + weight
-    return {state: totals[state] / mass for state, mass in masses.items() if mass > 0}
+        score, rho, score_on_arrival = 0.0, 1.0, None
+        for state, action, reward in episode:
+            if state == place and score_on_arrival is None:
+                score_on_arrival = score
+            score += reward
+            rho *= 2 * target[state][action]
+        if score_on_arrival is not None:
+            collected += rho * (score - score_on_arrival)
+            shares += rho
+    return collected / shares if shares else 0.0
 
 # %% [markdown]
 # A good bug report has the smallest input that shows the bug. Yours must come from your **maze**,
@@ -189,23 +188,21 @@ weighted_witness = None
 def _experiment() -> None:
     from mcrl.plots import investigations as plots
 
-    plots.try_episodes(mine.maze, prediction_witness, suspect_prediction)
+    plots.try_suspect(mine.maze, prediction_witness, suspect_prediction)
 
 # %%
 @mcrl.experiment
 def _experiment() -> None:
     from mcrl.plots import investigations as plots
 
-    policies = mine.maze_target, mine.maze_behavior
-    plots.try_episodes(mine.maze, ordinary_witness, suspect_ordinary, arguments=policies)
+    plots.try_suspect(mine.maze, ordinary_witness, suspect_ordinary, mine.maze_target)
 
 # %%
 @mcrl.experiment
 def _experiment() -> None:
     from mcrl.plots import investigations as plots
 
-    policies = mine.maze_target, mine.maze_behavior
-    plots.try_episodes(mine.maze, weighted_witness, suspect_weighted, arguments=policies)
+    plots.try_suspect(mine.maze, weighted_witness, suspect_weighted, mine.maze_target)
 
 # %% [markdown]
 # ## 2. Write the tests
@@ -229,6 +226,9 @@ def _experiment() -> None:
 #    with the dict that this estimator returned. Return `True` to accept it and `False` to reject
 #    it. Do not use `assert`. The verdict must depend on the trials alone.
 #
+# Work out the right V from each `input`, and do not type it in: the check has no estimator to run
+# on your inputs, so it tries your verdicts on stored trials, whose inputs are its own.
+#
 # You earn an equal share for each wrong estimator whose error shows on your inputs and that you
 # reject. **If you reject a right one, you earn nothing.**
 #
@@ -237,13 +237,13 @@ def _experiment() -> None:
 # steps in all, 100 states, 10 actions, rewards from −1000 to 1000, $0 \le \gamma \le 1$, and
 # weights that are 0 or from $10^{-100}$ to $10^{100}$.
 #
-# **Example** of the form, which catches very little:
+# **Example** of the form. Its input catches very little, and `agrees` is yours to write:
 #
 # ```python
 # if not trials:
 #     even = {"A": (0.5, 0.5)}
 #     return [{"episodes": [[("A", 0, 3.0)]], "target": even, "behavior": even, "gamma": 0.9}]
-# return all(abs(values.get("A", 0.0) - 3.0) < 1e-6 for given, values in trials)
+# return all(agrees(given, values) for given, values in trials)
 # ```
 
 # %%
@@ -377,7 +377,8 @@ episodes_for_casino = None
 # **Right** ends the episode with reward 0. **Left** loops back with probability $p$ and reward 0,
 # and otherwise ends the episode with reward +1. The target always goes left, so its value is 1. The
 # behavior goes left with probability $b$. Here $p$ is `mine.loop_probability` and $b$ is
-# `mine.behavior_left`: use these, and not your numbers from that assignment.
+# `mine.behavior_left`: use these. The numbers of the same names that `mcrl variant` prints belong
+# to that assignment.
 
 # %%
 @mcrl.experiment
@@ -432,7 +433,7 @@ def batch_monte_carlo(episodes: list[Episode], gamma: float) -> dict[State, floa
 # **Task** (`batch_td`, 3 points).
 # Return the V on which batch TD(0) settles, as a dict over the visited states, to six
 # decimal places or better. States may recur, and $0 \le \gamma \le 1$. Any way of finding it is
-# right.
+# right. If you iterate, go on until the values settle: that can take thousands of sweeps.
 
 # %%
 def batch_td(episodes: list[Episode], gamma: float) -> dict[State, float]:
@@ -491,14 +492,14 @@ monte_carlo_closer = None
 def _experiment() -> None:
     from mcrl.plots import investigations as plots
 
-    plots.try_episodes(mine.chain, td_closer, batch_monte_carlo, batch_td, arguments=[1.0])
+    plots.try_batch(mine.chain, td_closer, batch_monte_carlo, batch_td)
 
 # %%
 @mcrl.experiment
 def _experiment() -> None:
     from mcrl.plots import investigations as plots
 
-    plots.try_episodes(mine.chain, monte_carlo_closer, batch_monte_carlo, batch_td, arguments=[1.0])
+    plots.try_batch(mine.chain, monte_carlo_closer, batch_monte_carlo, batch_td)
 
 # %% [markdown]
 # **Task** (`why_td_differs`, 2 points).

@@ -1,6 +1,7 @@
 """The built-in assignments: their generated files, their diagnoses, and what students receive."""
 
 import math
+import shutil
 import subprocess
 import sys
 import zipfile
@@ -12,16 +13,17 @@ from mcrl.observations import all_same
 from mcrl.plots.support import exact
 from mcrl.public.confirmation import fingerprint, is_close
 from mcrl.values import difference
+from mcrl_grader.commands.release import release as release_command
 from mcrl_grader.course import source
-from mcrl_grader.course.layout import BUILT_IN, KIT_PROJECT, Assignment, Course
+from mcrl_grader.course.layout import AUTHORED_FOLDER, BUILT_IN, KIT_PROJECT, Assignment, Course
 from mcrl_grader.course.public_data import build, exercises_of, false_alarms
 from mcrl_grader.files import read_text
 from mcrl_grader.release import public_data, release
 from mcrl_grader.release.contents import STUDENT_GUIDE
 from mcrl_grader.release.diagnoses import as_function, diagnoser_of
 from mcrl_grader.release.generate import GUIDE_SOURCE, default_stub, exact_values, stub_path
-from mcrl_grader.release.leaks import leaks
-from mcrl_grader.release.vetting import find_leaks
+from mcrl_grader.release.leaks import leaks, near_copies
+from mcrl_grader.release.vetting import answers_to_others, find_leaks
 
 ASSIGNMENTS = [Assignment.built_in(name) for name in BUILT_IN]
 STALE = "run: make generate"
@@ -87,6 +89,37 @@ def test_no_right_solution_fails_or_is_diagnosed(assignment):
 @each_assignment
 def test_no_solution_leaks(assignment):
     assert find_leaks(assignment, public_data(assignment)) == []
+    assert list(answers_to_others(Course(), assignment)) == []
+
+
+def test_release_tells_of_a_faulty_listing_that_is_close_to_another_assignments_solution(
+    tmp_path, capsys
+):
+    listing = """
+# %%
+def faulty(runs, pi, b):
+    tops: dict = {}
+    bottoms: dict = {}
+    for run in runs:
+        g, w, seen = 0.0, 1.0, {}
+        for s, a, r in reversed(run):
+            g += r
+            w *= pi[s][a] / b[s][a]
+            seen[s] = g
+        for s, g in seen.items():
+            tops[s] = tops.get(s, 0.0) + w * g
+            bottoms[s] = bottoms.get(s, 0.0) + w
+    return {s: tops[s] / m for s, m in bottoms.items() if m > 0}
+"""
+    folder = tmp_path / AUTHORED_FOLDER
+    shutil.copytree(KIT_PROJECT.parents[1] / "examples" / "temporal_difference", folder / "week")
+    with (folder / "week" / "source.py").open("a", encoding="utf-8") as lesson:
+        lesson.write(listing)
+    (folder / "draft").mkdir()
+    (folder / "draft" / "source.py").write_text("### BEGIN SOLUTION\n")
+    release_command(out=tmp_path / "out", assignment=["week"], course=tmp_path)
+    told = "much of weighted_is, an exercise of importance_sampling: see faulty in the stub."
+    assert told in capsys.readouterr().out
 
 
 def assert_holds_no_secret(files):
@@ -96,6 +129,8 @@ def assert_holds_no_secret(files):
             assert word not in name + text, name
     for assignment in ASSIGNMENTS:
         assert list(leaks(source.read(assignment), exercises_of(assignment), files, {})) == []
+        code = {name: text for name, text in files.items() if name.endswith(".py")}
+        assert list(near_copies(source.read(assignment), code)) == []
 
 
 def test_the_student_wheel_holds_no_secret(tmp_path):

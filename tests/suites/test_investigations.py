@@ -90,13 +90,12 @@ def batches(episodes, room):
 def by_the_lesson(name, mine, episodes):
     """The reference's values, and those of the listing that students read."""
     policies = mine.maze_target, mine.maze_behavior
-    if name == "prediction_witness":
-        return estimators.first_visit_prediction(episodes, 1), LESSON["suspect_prediction"](
-            episodes
-        )
     kind = name.removesuffix("_witness")
-    right = getattr(estimators, f"{kind}_is")(episodes, *policies, 1)
-    return right, LESSON[f"suspect_{kind}"](episodes, *policies)
+    if kind == "prediction":
+        right, more = estimators.first_visit_prediction(episodes, 1), ()
+    else:
+        right, more = getattr(estimators, f"{kind}_is")(episodes, *policies, 1), policies[:1]
+    return right, {s: LESSON[f"suspect_{kind}"](episodes, s, *more) for s in mine.maze.states}
 
 
 @pytest.fixture(scope="module")
@@ -276,6 +275,22 @@ def test_a_leaked_solution_keeps_only_its_functions_with_variants_on():
     earning = {name for name, result in results.items() if result.score}
     assert earning == {"vet_estimator", "batch_monte_carlo", "batch_td"}
     assert all(f"your own puzzle, number {number}" in results[name].message for name in JUDGES)
+    assert all(f"set PUZZLE = {number}" in results[name].message for name in JUDGES)
+
+
+def test_the_kits_stored_trials_are_accepted_just_where_they_are_right():
+    def by_the_grader(trials):
+        if not trials:
+            return LESSON["vet_estimator"]([])
+        return all(
+            abs(values.get(state, 0) - value) < black_boxes.ACCURACY
+            for given, values in trials
+            for state, value in black_boxes.results(black_boxes.RIGHT, given)[0].items()
+        )
+
+    probes = load_pack(ASSIGNMENT.public)["vet_estimator"].probes
+    verdicts = [probe.observe(by_the_grader) for probe in probes[1:7]]
+    assert verdicts == ["accepted"] * 3 + ["rejected"] * 3
 
 
 def test_the_kit_calls_no_witness_passed():

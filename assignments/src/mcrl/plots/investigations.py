@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -107,17 +106,31 @@ def _explaining() -> Iterator[None]:
         print(f"This answer cannot be used. {fault}")
 
 
-def try_episodes(
-    world: MDP, answer: object, *estimators: Estimator, arguments: Sequence[Any] = ()
-) -> None:
-    """Say whether the episodes can happen in the world, and what each estimator gives on them."""
+def try_suspect(maze: MDP, answer: object, suspect: Callable[..., float], *more: Policy) -> None:
+    """Say whether the episodes can happen in the maze, and what the suspect gives on them."""
     with _explaining():
-        episodes = witnesses.as_played_in(world, witnesses.read_episodes(plain(answer)))
-        print(f"These episodes can happen. They have {sum(map(len, episodes))} steps in all.")
+        episodes = _played(maze, answer)
+        _print_values(suspect, {state: suspect(episodes, state, *more) for state in maze.states})
+
+
+def try_batch(chain: MDP, answer: object, *estimators: Estimator) -> None:
+    """Say whether the episodes can happen in the chain, and what each estimator gives on them."""
+    with _explaining():
+        episodes = _played(chain, answer)
         for estimator in estimators:
-            values = estimator(episodes, *arguments)
-            listed = ", ".join(f"V({s}) = {values.get(s, 0):.6g}" for s in world.states)
-            print(f"{estimator.__name__}: {listed}")
+            values = estimator(episodes, chain.gamma)
+            _print_values(estimator, {state: values.get(state, 0) for state in chain.states})
+
+
+def _played(world: MDP, answer: object) -> list[Episode]:
+    episodes = witnesses.as_played_in(world, witnesses.read_episodes(plain(answer)))
+    print(f"These episodes can happen. They have {sum(map(len, episodes))} steps in all.")
+    return episodes
+
+
+def _print_values(estimator: Callable[..., object], values: Mapping[State, float]) -> None:
+    listed = ", ".join(f"V({state}) = {value:.6g}" for state, value in values.items())
+    print(f"{estimator.__name__}: {listed}")
 
 
 def _simulate(world: MDP, target: Policy, behavior: Policy, runs: int, n: int) -> dict[str, Floats]:

@@ -6,12 +6,11 @@ A probe does not know whose puzzle an answer is for, so it says only what holds 
 from collections.abc import Callable
 from copy import deepcopy
 from functools import partial
-from math import prod
 from typing import Any
 
 from mcrl.envs import witnesses
 from mcrl.envs.witnesses import Input, Unusable
-from mcrl.mdp import MDP, State
+from mcrl.mdp import MDP, Policy, State
 from mcrl.public import Call, Exercise, Probe, Witness, Written
 from mcrl.values import plain, show
 
@@ -87,57 +86,55 @@ def _chain_episodes(answer: Any) -> str:
     return "a batch on which the two methods can differ about A"
 
 
-def _by_definition(given: Input) -> Table:
-    """Slow, but it is the lesson's formula as it stands."""
-    pi, b, gamma = given["target"], given["behavior"], given["gamma"]
-    tails = [episode[t:] for episode in given["episodes"] for t in range(len(episode))]
-    weights = [prod(pi[s][a] / b[s][a] for s, a, _ in reversed(tail)) for tail in tails]
-    gains = [sum(gamma**k * r for k, (_, _, r) in enumerate(tail)) for tail in tails]
-    values = {}
-    for state in pi:
-        own = [place for place, tail in enumerate(tails) if tail[0][0] == state]
-        if mass := sum(weights[place] for place in own):
-            values[state] = sum(weights[place] * gains[place] for place in own) / mass
-    return values
-
-
-def _with_zeros(given: Input) -> Table:
-    return dict.fromkeys(given["target"], 0.0) | _by_definition(given)
-
-
-def _shifted(by: float, given: Input) -> Table:
-    return {state: value + by for state, value in _with_zeros(given).items()}
-
-
-def _unweighted(given: Input) -> Table:
-    return _with_zeros({**given, "target": given["behavior"]})
-
-
-def _undiscounted(given: Input) -> Table:
-    return _with_zeros({**given, "gamma": 1.0})
-
-
-def _inputs(vet: Any) -> str:
+def _of_inputs(describe: Callable[[list[Input]], str], vet: Any) -> str:
     try:
-        witnesses.read_inputs(plain(vet([])))
+        return describe(witnesses.read_inputs(plain(vet([]))))
     except Unusable as fault:
         return str(fault)
-    return "inputs that can be run"
 
 
-def _verdict(estimator: Callable[[Input], Table], vet: Any) -> str:
-    try:
-        inputs = witnesses.read_inputs(plain(vet([])))
-    except Unusable:
-        return "nothing to run"
-    verdict = plain(vet([(deepcopy(given), estimator(given)) for given in inputs]))
+def _discounting(inputs: list[Input]) -> str:
+    if any(given["gamma"] < 1 and max(map(len, given["episodes"])) > 1 for given in inputs):
+        return "an input on which γ can matter"
+    return "only inputs with γ = 1, or with episodes of one step"
+
+
+def _weighting(inputs: list[Input]) -> str:
+    if any(given["target"] != given["behavior"] for given in inputs):
+        return "an input on which the weights can matter"
+    return "only inputs whose target is their behavior"
+
+
+def _verdict(trials: list[tuple[Input, Table]], vet: Any) -> str:
+    verdict = plain(vet(deepcopy(trials)))
     if isinstance(verdict, int) and verdict in (0, 1):
         return "accepted" if verdict else "rejected"
     return f"{show(verdict, 40)}, which is neither True nor False"
 
 
-def _trial(claim: str, estimator: Callable[[Input], Table]) -> Probe:
-    return Probe(claim, partial(_verdict, estimator), shows="your verdict on your own inputs")
+def _verdict_on_nonsense(vet: Any) -> str:
+    def judged(inputs: list[Input]) -> str:
+        return _verdict([(given, dict.fromkeys(given["target"], 1e6)) for given in inputs], vet)
+
+    return _of_inputs(judged, vet)
+
+
+# The trials are stored: an estimator that could run a student's own inputs would be an answer.
+_EVEN: Policy = {"A": (0.5, 0.5)}
+_ONE_STEP = Input(episodes=[[("A", 0, 3.0)]], target=_EVEN, behavior=_EVEN, gamma=0.9)
+_TWO_VISITS = Input(
+    episodes=[[("A", 0, 1.0), ("A", 1, 4.0)], [("B", 1, 3.0)]],
+    target={"A": (0.75, 0.25), "B": (1.0, 0.0)},
+    behavior={"A": (0.5, 0.5), "B": (0.5, 0.5)},
+    gamma=0.5,
+)
+
+
+def _trial(claim: str, values: Table) -> Probe:
+    """An estimator that is right on `_ONE_STEP`, and gives `values` on `_TWO_VISITS`."""
+    trials: list[tuple[Input, Table]] = [(_ONE_STEP, {"A": 3.0}), (_TWO_VISITS, values)]
+    shows = "\n".join(f"input = {given}\nV = {table}" for given, table in trials)
+    return Probe(claim, partial(_verdict, trials), shows)
 
 
 _BATCHES = (
@@ -162,7 +159,7 @@ EXERCISES = [
     Witness(
         "prediction_witness",
         hints=(
-            "Run the loop by hand on a made-up episode. In what order does it meet the steps?",
+            "Run the loop by hand on a few made-up episodes. From which step does the score count?",
             "Once you know what an episode must contain, look for the shortest whole route that "
             "contains it. The target plays no part here, so any action may be taken.",
         ),
@@ -172,9 +169,9 @@ EXERCISES = [
     Witness(
         "ordinary_witness",
         hints=(
-            "Leaving the loop early changes no sum. What else does the estimate depend on?",
-            "An absent state counts as 0, and 0 divided by any count is 0. So an episode that "
-            "triggers the bug may need company before the bug shows.",
+            "A weight of 0 adds nothing to the sum. What else does the estimate depend on?",
+            "0 divided by any count is 0. So an episode that triggers the bug may need company "
+            "before the bug shows.",
         ),
         hidden=_OF_MAZE,
         probes=_IN_MAZE,
@@ -193,23 +190,29 @@ EXERCISES = [
     Exercise(
         "vet_estimator",
         hints=(
-            "Keep the two jobs apart. Judging is easy if you can compute the right V for any "
-            "input. The thought goes into inputs on which a mistake would change V.",
+            "Keep the two jobs apart. To judge, compute the right V for whatever input you are "
+            "given. The thought goes into inputs on which a mistake would change V.",
             "Go through the states, actions, rewards, γ, weights, lengths and episodes. For each, "
             "try zero, negative, tiny, huge, many and repeated, where that makes sense. Weights "
             "matter only between visits whose returns differ.",
         ),
         hidden="all 23 estimators",
-        off_limits=("_by_definition", "_with_zeros"),
         probes=[
-            Probe("With no trials, it returns inputs within the limits", _inputs),
-            _trial("A right estimator that lists every state is accepted", _with_zeros),
-            _trial("So is one that leaves out the states with no weight", _by_definition),
-            _trial("So is one whose values are too high by 1e-9", partial(_shifted, 1e-9)),
-            _trial("One whose values are too high by 0.01 is rejected", partial(_shifted, 0.01)),
-            _trial("One whose values are too low by 0.01 is rejected", partial(_shifted, -0.01)),
-            _trial("One that ignores the weights is rejected", _unweighted),
-            _trial("One that does not discount is rejected", _undiscounted),
+            Probe(
+                "With no trials, it returns inputs within the limits",
+                partial(_of_inputs, lambda _: "inputs that can be run"),
+            ),
+            _trial("A right estimator that lists every state is accepted", {"A": 3.4, "B": 0.0}),
+            _trial("So is one that leaves out the states with no weight", {"A": 3.4}),
+            _trial("So is one that is too high by 1e-9", {"A": 3.400000001, "B": 1e-9}),
+            _trial("One that is too high by 0.01 is rejected", {"A": 3.41, "B": 0.0}),
+            _trial("One that is too low by 0.01 is rejected", {"A": 3.39, "B": 0.0}),
+            Probe(
+                "On your own inputs, one that always gives a million is rejected",
+                _verdict_on_nonsense,
+            ),
+            Probe("Your inputs test the weights", partial(_of_inputs, _weighting)),
+            Probe("Your inputs test the discount", partial(_of_inputs, _discounting)),
         ],
     ),
     Witness(

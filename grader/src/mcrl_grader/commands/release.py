@@ -20,6 +20,7 @@ def release(
     from mcrl_grader.course.layout import Course
     from mcrl_grader.release.contents import describe
     from mcrl_grader.release.folder import other_files
+    from mcrl_grader.release.vetting import answers_to_others
     from mcrl_grader.text import listed
 
     opened = Course.open(course)
@@ -27,7 +28,8 @@ def release(
     names = releases.release(opened, out, assignment or ())
     print(f"Released {', '.join(names)} to {out.resolve()}")
     for name in names:
-        for line in describe(opened.assignment(name)):
+        released = opened.assignment(name)
+        for line in (*describe(released), *answers_to_others(opened, released)):
             print(line)
     print("Solutions get all the autograded marks and stubs get none.")
     if others := other_files(out):

@@ -1,5 +1,6 @@
 """Refusing an assignment that is not fit to release."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import msgspec
@@ -11,7 +12,7 @@ from mcrl_grader.course.public_data import PublicData, exercises_of, false_alarm
 from mcrl_grader.course.settings import Variants
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import read_text
-from mcrl_grader.release.leaks import leaks
+from mcrl_grader.release.leaks import leaks, near_copies
 from mcrl_grader.release.one_source import require_one_source
 from mcrl_grader.release.self_study import JUDGES_FILE
 
@@ -35,18 +36,41 @@ def find_leaks(assignment: Assignment, data: PublicData) -> list[str]:
     for known in data.values():
         for kind in (known.get("mistakes", []), known["bugs"]):
             prose |= {f"the diagnosis {each['name']!r}": each["diagnosis"] for each in kind}
+    results = "\n".join(str(known["expected"]) for known in data.values())
+    code = _handed_out(assignment) | {"the results of the public checks": results}
+    return list(leaks(source.read(assignment), pack, code, prose))
+
+
+def answers_to_others(course: Course, assignment: Assignment) -> Iterator[str]:
+    """Where its code comes close to a solution of another of the course's assignments.
+
+    This is no ground for refusal: one week's lesson may hand out the last week's answer.
+    """
+    code = _handed_out(assignment)
+    for other in course.assignments.values():
+        if other.name == assignment.name:
+            continue
+        try:
+            lesson = source.read(other)
+        except UserError:  # a draft, which is refused when its own turn comes
+            continue
+        for exercise, place, function in near_copies(lesson, code):
+            yield (
+                f"{assignment.name} gives away much of {exercise}, an exercise of {other.name}: "
+                f"see {function} in {place}."
+            )
+
+
+def _handed_out(assignment: Assignment) -> dict[str, str]:
     code = {
         "the stub": _stub_without_given_code(assignment),
         "the public checks": read_text(assignment.public),
-        "the results of the public checks": "\n".join(
-            str(known["expected"]) for known in data.values()
-        ),
     }
     if (judges := assignment.folder / JUDGES_FILE).is_file():
         code[JUDGES_FILE] = read_text(judges)
     for name, path in attachments.attachments(assignment).items():
         code[name] = path.read_text("utf-8", "ignore")
-    return list(leaks(source.read(assignment), pack, code, prose))
+    return code
 
 
 def _stub_without_given_code(assignment: Assignment) -> str:

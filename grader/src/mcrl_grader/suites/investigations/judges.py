@@ -76,7 +76,8 @@ def _episodes_of(world: MDP, mine: Puzzle) -> list[Path]:
     if abs(value - as_written(mine.value)) > VALUE_MARGIN + tolerance(mine.value):
         raise Wrong(
             f"In this world the target's value of A is {_figure(value)}. It must be within "
-            f"{VALUE_MARGIN} of {mine.value}."
+            f"{VALUE_MARGIN} of {mine.value}. Multiplying every reward by one number scales the "
+            "value, and keeps the ratio of the two estimators' errors."
         )
     return episodes
 

@@ -12,21 +12,20 @@ weighted_witness = [
 
 EVEN = {"s": (0.5, 0.5), "t": (0.5, 0.5)}
 SURE = {"s": (1.0, 0.0), "t": (1.0, 0.0)}
-# Episodes, target, behavior, gamma, and the values of s and t.
+# Episodes, target, behavior and gamma.
 BY_HAND = [
-    ([[("s", 0, 1), ("s", 0, -4)]], SURE, EVEN, 0.5, (-2, 0)),
-    ([[("s", 1, 1), ("t", 0, 2)]], SURE, EVEN, 1, (0, 2)),
-    ([[("s", 0, 0), ("t", 0, 2)], [("s", 0, 4)]], EVEN, EVEN, 0, (2, 2)),
-    ([[("s", 0, 1)]] * 19 + [[("s", 0, 21)]], EVEN, EVEN, 1, (2, 0)),
-    ([[("t", 1, 1)] * 50], EVEN, EVEN, 1, (0, 25.5)),
-    ([[("s", 0, 3)]], {"s": (1e-12, 1)}, {"s": (1, 0)}, 1, (3, 0)),
-    ([[("s", 0, 3)]], {"s": (1, 0)}, {"s": (1e-6, 1 - 1e-6)}, 1, (3, 0)),
+    ([[("s", 0, 1), ("s", 0, -4)]], SURE, EVEN, 0.5),
+    ([[("s", 1, 1), ("t", 0, 2)]], SURE, EVEN, 1),
+    ([[("s", 0, 0), ("t", 0, 2)], [("s", 0, 4)]], EVEN, EVEN, 0),
+    ([[("s", 0, 1)]] * 19 + [[("s", 0, 21)]], EVEN, EVEN, 1),
+    ([[("t", 1, 1)] * 50], EVEN, EVEN, 1),
+    ([[("s", 0, 3)]], {"s": (1e-12, 1)}, {"s": (1, 0)}, 1),
+    ([[("s", 0, 3)]], {"s": (1, 0)}, {"s": (1e-6, 1 - 1e-6)}, 1),
     (
         [[("s", 2, 1)], [("s", 0, 0)]],
         {"s": (0.25, 0, 0.75)},
         {"s": (0.25, 0.75 - 1e-6, 1e-6)},
         1,
-        (750000 / 750001, 0),
     ),
 ]
 
@@ -34,11 +33,19 @@ BY_HAND = [
 def vet_estimator(trials):
     if len(trials) == 0:
         names = ("episodes", "target", "behavior", "gamma")
-        return tuple(dict(zip(names, test[:4], strict=True)) for test in BY_HAND)
+        return tuple(dict(zip(names, test, strict=True)) for test in BY_HAND)
     failures = 0
-    for (_, values), test in zip(trials, BY_HAND, strict=True):
-        for state, value in zip("st", test[4], strict=True):
-            failures += abs(values.get(state, 0) - value) > 1e-5
+    for given, values in trials:
+        means, masses = dict.fromkeys(given["target"], 0), dict.fromkeys(given["target"], 0)
+        for steps in given["episodes"]:
+            for t, (state, _, _) in enumerate(steps):
+                w, g = 1, 0
+                for k, (s, a, r) in enumerate(steps[t:]):
+                    w *= given["target"][s][a] / given["behavior"][s][a]
+                    g += given["gamma"] ** k * r
+                masses[state] += w
+                means[state] += w and w / masses[state] * (g - means[state])
+        failures += sum(abs(values.get(state, 0) - mean) > 1e-5 for state, mean in means.items())
     return int(failures == 0)
 
 

@@ -17,22 +17,23 @@ weighted_witness = [steps("A09 D14 F05 C17 B01 C17 B15"), steps("A19 E07 F05 C17
 
 
 def oracle(given):
-    top, bottom = np.zeros((2, 3))
+    states = list(given["target"])
+    top, bottom = np.zeros((2, len(states)))
     for episode in given["episodes"]:
         w, g = 1.0, 0.0
         for s, a, r in episode[::-1]:
             w *= given["target"][s][a] / given["behavior"][s][a]
             g = r + given["gamma"] * g
-            top[s[0]] += w * g
-            bottom[s[0]] += w
-    return np.divide(top, bottom, out=np.zeros(3), where=bottom > 0)
+            top[states.index(s)] += w * g
+            bottom[states.index(s)] += w
+    return np.divide(top, bottom, out=np.zeros_like(top), where=bottom > 0)
 
 
 def vet_estimator(trials):
     cells = [(0, 0), (1, 0), (2, 0)]
     if trials:
-        got = [[values.get(cell, 0.0) for cell in cells] for _, values in trials]
-        return np.abs(np.subtract(got, [oracle(given) for given, _ in trials])).max() < 1e-6
+        got = [values.get(state, 0.0) for given, values in trials for state in given["target"]]
+        return np.abs(got - np.concatenate([oracle(given) for given, _ in trials])).max() < 1e-6
     rng = np.random.default_rng()
     target = dict(zip(cells, f32([[0.01, 0.99, 0], [0.3, 0.3, 0.4], [0.6, 0.3, 0.1]]), strict=True))
     behavior = dict(zip(cells, f32([[0.9, 0.01, 0.09], *[[1 / 3] * 3] * 2]), strict=True))

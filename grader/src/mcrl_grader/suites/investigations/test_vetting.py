@@ -72,7 +72,7 @@ def test_verdicts(student: Student) -> None:
     if caught < len(WRONG):
         message = f"Your tests catch {caught} of the {len(WRONG)} wrong estimators."
         if hidden := len(WRONG) - len(exposed):
-            message += f" All your inputs get right results from {hidden} of them."
+            message += f" None of your inputs brings out the bug in {hidden} of them."
         if excused:
             message += f" You accepted {len(excused)} whose results were wrong. Here is one. "
             message += max(excused)[1]

@@ -17,12 +17,22 @@ def _judge(student: Student, judge: Callable[[Any, Puzzle], None]) -> None:
         judge(answer, puzzle(number))
     except (Unusable, Wrong) as fault:
         whose = f" This was judged on your own puzzle, number {number}." if number else ""
+        if number and _is_right(answer, judge, puzzle(0)):
+            whose += f" It is right for puzzle 0, so set PUZZLE = {number} and work it out again."
         raise Wrong(f"{fault}{whose}", credit=getattr(fault, "credit", 0)) from fault
+
+
+def _is_right(answer: Any, judge: Callable[[Any, Puzzle], None], other: Puzzle) -> bool:
+    try:
+        judge(answer, other)
+    except (Unusable, Wrong):
+        return False
+    return True
 
 
 @check("prediction_witness", points=3)
 def test_prediction_witness(student: Student) -> None:
-    """The episodes expose `suspect_prediction`, in as few steps as can.
+    """The episodes expose `suspect_prediction`, in the fewest steps possible.
 
     Say in words which return each state gets from an episode, and when that is the wrong one.
     """
@@ -31,7 +41,7 @@ def test_prediction_witness(student: Student) -> None:
 
 @check("ordinary_witness", points=3)
 def test_ordinary_witness(student: Student) -> None:
-    """The episodes expose `suspect_ordinary`, in as few steps as can.
+    """The episodes expose `suspect_ordinary`, in the fewest steps possible.
 
     Look at the top and at the bottom of the fraction in turn.
     """
@@ -40,7 +50,7 @@ def test_ordinary_witness(student: Student) -> None:
 
 @check("weighted_witness", points=4)
 def test_weighted_witness(student: Student) -> None:
-    """The episodes expose `suspect_weighted`, in as few steps as can.
+    """The episodes expose `suspect_weighted`, in the fewest steps possible.
 
     A factor that all of a state's weights share cancels. So do any weights, if the returns agree.
     """
