@@ -7,6 +7,7 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 
 from mcrl.checking.live import is_stub
@@ -16,9 +17,12 @@ from mcrl_grader.api.figures import MAX_PNG_BYTES
 from mcrl_grader.course import catalogue, source
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.course.lesson_modules import lesson_modules
+from mcrl_grader.course.settings import Limits
 from mcrl_grader.engine.grader import Grader
 from mcrl_grader.errors import UserError
+from mcrl_grader.gradescope.bundle import _pinned
 from mcrl_grader.gradescope.results import _test
+from mcrl_grader.intake.rivals import settle
 from mcrl_grader.review.pages import new_environment
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "thompson"
@@ -170,6 +174,28 @@ def test_a_figure_reaches_its_marker_as_our_own_small_png(grade):
 def test_a_mark_is_bound_to_the_picture(grade):
     answers = [grade("regret_figure", drawing(f"plt.plot([0, {y}])")).answer for y in (1, 1, 2)]
     assert answers[0] == answers[1] != answers[2]
+
+
+def test_a_marker_sees_the_figures_of_both_files(grader):
+    files = {f"{y}.py": drawing(f"plt.plot([0, {y}])").encode() for y in (1, 2)}
+    records = [
+        replace(grader.grade("ann", name, data, only=["regret_figure"]), filename=name)
+        for name, data in files.items()
+    ]
+    one, both = (each.exercises["regret_figure"].figure for each in (records[0], settle(records)))
+    assert Image.open(io.BytesIO(both)).height == 2 * Image.open(io.BytesIO(one)).height
+
+
+def test_a_slow_figure_goes_to_its_marker(grader, grade, monkeypatch):
+    settings = replace(grader.course.settings, limits=Limits(cpu_seconds=0.1))
+    monkeypatch.setattr(grader, "course", Course(grader.course.folder, settings))
+    assert grade("regret_figure", drawing("while True: pass")).pending == 3
+
+
+def test_gradescope_installs_what_figures_need(grader):
+    pins = " ".join(_pinned(grader.assignment.drawing_libraries))
+    assert "matplotlib==" in pins
+    assert "pillow==" in pins
 
 
 @pytest.mark.parametrize(

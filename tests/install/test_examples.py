@@ -34,5 +34,8 @@ def test_the_examples_are_released_and_pass_the_short_audit(prefix, tmp_path):
     assert (handout / "thompson.py").read_text().count("raise NotImplementedError") == 7
     assert "class GaussianBandit" in (handout / "bandits.py").read_text()
     (handout / "bandits.py").write_text("raise SystemExit('The checks have their own copy.')")
-    checking = "cp ../authored/thompson/right_1.py thompson.py; mcrl check thompson.py"
-    shell(prefix, handout, checking)
+    shell(prefix, handout, "cp ../authored/thompson/right_1.py thompson.py; mcrl check thompson.py")
+    slip = r"sed 's/precision\*\*-0.5/1 \/ precision/' ../authored/thompson/source.py > thompson.py"
+    printed = shell(prefix, handout, f"{slip}; mcrl variant ann; ! mcrl check thompson.py")
+    assert "noise_variance = 19" in printed
+    assert "your posterior is its variance" in " ".join(printed.split())

@@ -57,7 +57,7 @@ def fingerprint(function: Callable[..., Any], inputs: list[Any]) -> float:
     total = 0.0
     for number, (arguments, scale, blank) in enumerate(inputs):
         try:
-            part = value_fingerprint(plain(invoke(function, decode(arguments))), scale, blank)
+            part = value_fingerprint(plain(function(*decode(arguments))), scale, blank)
         except (Exception, SystemExit, KeyboardInterrupt) as error:
             part = error_fingerprint(type(error).__name__)
         total += _weight(number) * part
@@ -76,7 +76,7 @@ def confirmed_diagnosis(data: ExerciseData, observations: list[Any], function: A
         return found[1] if found else ""
     if "inputs" not in data:
         return f"{UNCONFIRMED} {found[1]}" if found else ""
-    seen = fingerprint(function, data["inputs"])
+    seen = fingerprint(lambda *arguments: invoke(function, arguments), data["inputs"])
     confirmed = [bug for bug in data["bugs"] if is_close(bug["fingerprint"], seen)]
     if found := diagnose({**data, "bugs": confirmed}, observations):
         return found[1]

@@ -2,7 +2,9 @@
 
 import hashlib
 import io
-from typing import Annotated
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
@@ -10,7 +12,10 @@ from mcrl_grader.api.replay import Raised
 from mcrl_grader.errors import NeedsReview, Wrong
 from mcrl_grader.sandbox.protocol import MAX_FIGURE_SIDE
 from mcrl_grader.sandbox.requests import DrawFigure
-from mcrl_grader.sandbox.session import Session
+from mcrl_grader.sandbox.session import Session, Stopped
+
+if TYPE_CHECKING:
+    from PIL.Image import Image as Picture
 
 MAX_PNG_BYTES = 200_000
 _Side = Annotated[int, msgspec.Meta(ge=1, le=MAX_FIGURE_SIDE)]
@@ -18,7 +23,16 @@ _NO_FIGURE = "The function draws no figure. Draw one with matplotlib, and return
 
 
 def figure_to_review(session: Session, rubric: str) -> NeedsReview:
-    reply = session.request(DrawFigure())
+    from PIL import Image  # only an assignment with figures pays for it, or needs it installed
+
+    try:
+        reply = session.request(DrawFigure())
+    except Stopped as stop:
+        if stop.status != "timeout":
+            raise
+        # The kit does not run this function, so nothing has warned the student.
+        message = "The figure took too long to draw, so a person will mark its code."
+        return NeedsReview(message, rubric=rubric)
     if reply.failure:
         raise Raised(reply.failure.message)
     try:
@@ -29,14 +43,25 @@ def figure_to_review(session: Session, rubric: str) -> NeedsReview:
         raise Wrong(_NO_FIGURE)
     # A mark is bound to its answer's text, so this text names the picture.
     answer = f"Figure {hashlib.sha256(b'%d ' % width + rgb).hexdigest()[:24]}"
-    figure = _png(width, height, rgb)
+    figure = _png(Image.frombytes("RGB", (width, height), rgb))
     return NeedsReview("A person will mark this.", answer=answer, rubric=rubric, figure=figure)
 
 
-def _png(width: int, height: int, rgb: bytes) -> bytes:
+def stacked(figures: Sequence[bytes]) -> bytes:
+    """PNGs of our own making as one, with each below the one before."""
     from PIL import Image
 
-    image = Image.frombytes("RGB", (width, height), rgb)
+    images = [Image.open(io.BytesIO(figure)) for figure in figures]
+    tops = [0, *accumulate(image.height for image in images)]
+    whole = Image.new("RGB", (max(image.width for image in images), tops[-1]), "white")
+    for image, top in zip(images, tops, strict=False):
+        whole.paste(image, (0, top))
+    return _png(whole)
+
+
+def _png(image: "Picture") -> bytes:
+    from PIL import Image
+
     while True:
         image.save(file := io.BytesIO(), "PNG")
         if file.tell() <= MAX_PNG_BYTES:

@@ -77,6 +77,12 @@ class Assignment:
         """The files that pytest collects the hidden checks from."""
         return [*self.folder.glob("suite.py"), *sorted(self.folder.glob("test_*.py"))]
 
+    @property
+    def drawing_libraries(self) -> tuple[str, ...]:
+        """What its figures need. The text tells, so a server can start before the suite loads."""
+        code = (path.read_bytes() for path in self.folder.rglob("*.py"))
+        return ("matplotlib",) if any(b"review_figure" in each for each in code) else ()
+
 
 @dataclass(frozen=True)
 class Course:

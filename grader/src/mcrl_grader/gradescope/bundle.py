@@ -24,7 +24,7 @@ from mcrl_grader.gradescope.results import Visibility
 from mcrl_grader.release.vetting import vet
 
 _SCRIPTS = ("setup.sh", "run_autograder")
-_NOT_FOR_GRADING = ("matplotlib", "nbformat", "nbgrader", "traitlets")
+_NOT_FOR_GRADING = ("matplotlib", "nbformat", "nbgrader", "pillow", "traitlets")
 _LINUX = {"extra": "", "os_name": "posix", "platform_system": "Linux", "sys_platform": "linux"}
 
 
@@ -37,7 +37,8 @@ def write_bundle(job: Job, visibility: Visibility, out: Path) -> None:
 
     files = {name: Path(__file__).with_name(name).read_bytes() for name in _SCRIPTS}
     files[ORDER_FILE] = msgspec.json.encode(order)
-    files["requirements.txt"] = "\n".join(_pinned(course.settings.extra_imports)).encode()
+    libraries = (*course.settings.extra_imports, *assignment.drawing_libraries)
+    files["requirements.txt"] = "\n".join(_pinned(libraries)).encode()
     files["python-version"] = platform.python_version().encode()
     files |= course.authored_files()
     folders = {f"lib/{package.name}": package for package in (KIT, REFERENCE, PACKAGE)}

@@ -57,4 +57,9 @@ def _with_every_answer(name: str, records: Sequence[Record]) -> ExerciseResult:
     if not first.pending or len(set(answers.values())) == 1:
         return first
     versions = (f"In {filename}:\n{answer}" for filename, answer in answers.items())
+    figures = [figure for record in records if (figure := record.exercises[name].figure)]
+    if figures:
+        from mcrl_grader.api.figures import stacked  # slow to import
+
+        first = replace(first, figure=stacked(figures))
     return replace(first, answer="\n\n".join(versions))

@@ -20,7 +20,7 @@ from mcrl_grader.gradebook.ledger import Ledger
 from mcrl_grader.nbcourse.folder import RECORDS_FOLDER
 from mcrl_grader.nbcourse.notebooks import MARKS_SUFFIX, exercise_of
 from mcrl_grader.records import ExerciseResult, Record
-from mcrl_grader.review.feedback import feedback_text, visible
+from mcrl_grader.review.feedback import feedback_text, png_address, visible
 from mcrl_grader.sheets import number_text
 
 # Line breaks and the signs of maths, which nbconvert acts on even inside HTML.
@@ -59,6 +59,8 @@ class ShowResults(Preprocessor):
                 if (cell_name := exercise_of(cell)).endswith(MARKS_SUFFIX):
                     exercise = cell_name.removesuffix(MARKS_SUFFIX)
                     cell.source = _as_text(_explain(exercise, grade, record, for_marker))
+                    if (result := record.exercises.get(exercise)) and result.figure:
+                        cell.source += f'<img src="{png_address(result.figure)}" alt="The figure">'
             if notice := _notice(grade, for_marker):
                 banner = f'<div class="alert alert-warning">{_as_text(notice, "span")}</div>'
                 nb.cells.insert(0, v4.new_markdown_cell(banner, id="notice"))
