@@ -25,7 +25,6 @@ from mcrl_grader.course.source import Source, read, stub_text
 from mcrl_grader.engine.examination import Examination
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
-from mcrl_grader.files import read_text
 from mcrl_grader.records import ExerciseResult, Record, RecordStatus
 from mcrl_grader.sandbox.launcher import Launcher, launcher_for
 from mcrl_grader.sandbox.self_test import confinement_problem
@@ -151,10 +150,8 @@ class Grader:
 
     def _new_launcher(self) -> Launcher:
         settings = self.course.settings
-        # The suite is not loaded yet: the server starts first, and warms up meanwhile.
-        if any("review_figure" in read_text(path) for path in self.assignment.folder.rglob("*.py")):
-            libraries = (*settings.extra_imports, "matplotlib")
-            settings = msgspec.structs.replace(settings, extra_imports=libraries)
+        libraries = (*settings.extra_imports, *self.assignment.drawing_libraries)
+        settings = msgspec.structs.replace(settings, extra_imports=libraries)
         return launcher_for(settings, self._attachments)
 
     def _test_confinement(self) -> None:
