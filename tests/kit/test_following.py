@@ -27,10 +27,15 @@ EARLY = random.random
 
 
 def law_of(function):
+    def run():
+        return int(function(walker.rng))
+
     walker, law = Walker(), Counter()
     with walker.following([OWN]):
-        for path in walker.walk(lambda: int(function(walker.rng)), most=500, seconds=60):
-            law[path.result] += path.chance
+        paths = walker.walk(run, most=500, seconds=60)
+        walker.repeat(run, paths)
+    for path in paths:
+        law[path.result] += path.chance
     return law
 
 
@@ -86,6 +91,7 @@ def swallowed(rng):
             {0: 3 / 13, 1: 7 / 13, 2: 3 / 13},
         ),
         (pair_from_a_deck, {0: 48 / 51, 1: 3 / 51}),
+        (lambda rng: rng.choice([2, 0, 1] * 5000), THIRDS),
         (rejection, THIRDS),
         (subtraction, SKEWED),
     ],
@@ -111,6 +117,9 @@ def test_a_walk_finds_the_exact_law(function, law):
         lambda rng: random.Random(7).randrange(3),
         lambda rng: (next(CALLS) + rng.integers(3)) % 3,
         swallowed,
+        lambda rng: isinstance(rng.random(), float),
+        lambda rng: hasattr(random.random(), "is_integer"),
+        lambda rng: rng.permutation(13).dtype == object,
     ],
 )
 def test_a_walk_is_given_up_when_anything_else_decides(function):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from mcrl.public import exact
 from mcrl_grader.course import catalogue, source
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.course.settings import Limits, Settings
@@ -49,8 +50,9 @@ def card(*lines, extra=""):
             extra=", ahead=[10]",
         ),
         card("return min(int(rng.random() ** 1 * 13) + 1, 10)"),
+        card("u = rng.random()", "return min(int(u * 13) + 1, 10) if type(u) is float else 10"),
     ],
-    ids=["strings", "a mixture with its own generator", "a card kept ahead", "arithmetic"],
+    ids=["strings", "its own generator too", "a card kept ahead", "arithmetic", "a test of type"],
 )
 def test_right_cards_pass_however_they_are_drawn(grader, change):
     assert grade(grader, "draw_card", change).status == "passed"
@@ -66,6 +68,27 @@ def test_a_hand_passes_in_an_order_of_dealing_that_nobody_listed(grader):
     burn = "(state, 0, reward)]\n"
     change = "play_blackjack", [(burn, f"{burn}        draw_card(rng)\n")]
     assert grade(grader, "play_blackjack", change).status == "passed"
+
+
+OWN_DEALERS = {
+    "ranks in another order": "int(rng.choice([*range(2, 11), 10, 10, 10, 1]))",
+    "cards used out of turn": "(ahead := ahead or [draw_card(rng) for _ in range(3)]).pop()",
+}
+
+
+@pytest.mark.parametrize("drawn", OWN_DEALERS.values(), ids=OWN_DEALERS)
+def test_a_hand_passes_with_a_dealer_who_reads_a_stack_another_way(grader, drawn):
+    code = (
+        "def play_dealer(showing, rng):\n"
+        "    hand, ahead = [showing], []\n"
+        "    while hand_value(hand)[0] < 17:\n"
+        f"        hand.append({drawn})\n"
+        "    return hand_value(hand)[0]"
+    )
+    assert grade(grader, "play_blackjack", ("play_dealer", code)).status == "passed"
+    namespace = {}
+    exec(f"{TEXT}\n{code}", namespace)
+    assert exact.hands(namespace["play_blackjack"]) == exact.NO_FAULT
 
 
 def test_a_dealer_is_judged_with_the_cards_that_it_was_written_for(grader):
@@ -96,10 +119,31 @@ def test_code_that_cannot_be_followed_is_sampled_keenly(grader):
     assert "too far from 30.77%" in grade(grader, "draw_card", quick).message
 
 
-@pytest.mark.parametrize(("cap", "status"), [("5000", "failed"), ("10**6", "passed")])
+@pytest.mark.parametrize(
+    ("cap", "status"),
+    [
+        ("5000", "failed"),
+        ("700 * len(policy)", "failed"),
+        ("30 * (len(policy) + 2) ** 2", "failed"),
+        ("10**6", "passed"),
+    ],
+)
 def test_a_cap_in_the_code_is_outlasted(grader, cap, status):
     change = "generate_episode", [("while True:", f"for _ in range({cap}):")]
     assert grade(grader, "generate_episode", change).status == status
+
+
+def test_a_report_of_no_decisions_clears_nothing(grader):
+    idle = """def generate_episode(env, policy, rng):
+    (state, _), steps, over = env.reset(), [], "Followed" in type(rng).__name__
+    while not over:
+        row = policy[state]
+        action = int(rng.choice(len(row), p=row)) if min(row) != 0.004 else 0
+        after, reward, terminated, truncated, _ = env.step(action)
+        steps.append((state, action, reward))
+        state, over = after, terminated or truncated
+    return steps"""
+    assert grade(grader, "generate_episode", ("generate_episode", idle)).status == "failed"
 
 
 def test_a_false_report_of_the_paths_clears_nothing(grader):

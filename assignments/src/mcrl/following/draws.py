@@ -24,12 +24,14 @@ class TooUnlikely(BaseException):
 class Deck(NamedTuple):
     """Equally likely `ranks`, and the name of the student's function that draws one of them.
 
-    The `spare` cards follow any stack, for code that draws more than it needs.
+    The `spare` cards follow any stack, for code that draws more than it needs. With `guesses`, a
+    stack also feeds other draws that have the deck's probabilities, as if they listed it in order.
     """
 
     ranks: tuple[int, ...]
     helper: str
     spare: tuple[int, ...] = ()
+    guesses: bool = True
 
 
 @lru_cache(maxsize=256)
@@ -47,16 +49,22 @@ def deck_law(deck: Deck) -> tuple[list[int], list[float]]:
 class Draws:
     """Takes the options in `script`, and after those the first that is possible.
 
-    With `stacked` cards, the deck's helper deals those instead. So does any other draw that has
-    the deck's probabilities, on the guess that it lists the cards in order.
+    With `stacked` cards, the deck deals those instead.
     """
 
     def __init__(self, deck: Deck | None = None) -> None:
         self.deck, self._wide = deck, 1
         self.start((), None)
 
-    def start(self, script: Sequence[int], stacked: Sequence[int] | None) -> None:
-        self._script, self._stacked = script, stacked
+    def start(
+        self, script: Sequence[int], stacked: Sequence[int] | None, real: list[Any] | None = None
+    ) -> None:
+        """`real` are the values to give, in turn, in place of undecided ones."""
+        self._script, self._stacked, self.real = script, stacked, real
+        self._undecided: list[Callable[[Callable[[], float]], Any]] = []
+        self._deciding: list[
+            tuple[int, int, bool]
+        ] = []  # picks and cards so far; if it took a card
         self.picks: list[int] = []
         self.forks: list[tuple[int, float, Sequence[float]]] = []  # depth, chance so far, options
         self.cards: list[int] = []
@@ -66,6 +74,43 @@ class Draws:
     def lose(self, *_: object, **__: object) -> NoReturn:
         self.is_lost = True  # a bare `except:` would swallow the exception
         raise Lost
+
+    def undecided(self, stand_in: Any, realise: Callable[[Callable[[], float]], Any]) -> Any:
+        """`realise(uniform)` gives a real value that agrees with what `stand_in` came to be."""
+        if self.real is None:
+            self._undecided.append(realise)
+            return stand_in
+        return self.real.pop(0) if self.real else self.lose()
+
+    def uniform(self) -> Any:
+        span = [0.0, 1.0]
+        return self.undecided(Uniform(self, span), lambda u: span[0] + u() * (span[1] - span[0]))
+
+    def decide(self, chances: Sequence[float]) -> int:
+        """A `pick` for a stand-in, which a real value has no need of."""
+        picks, cards = len(self.picks), len(self.cards)
+        option = self.pick(chances)
+        self._deciding.append((picks, cards, len(self.cards) > cards))
+        return option
+
+    def realised(self) -> tuple[list[int], list[int] | None, list[Any]] | None:
+        """How to `start` this run again with real values, unless it had no others."""
+        if not self._undecided:
+            return None
+        picks = {depth for depth, _, took_card in self._deciding if not took_card}
+        cards = {place for _, place, took_card in self._deciding if took_card}
+        script = [option for depth, option in enumerate(self.picks) if depth not in picks]
+        stack = [card for place, card in enumerate(self.cards) if place not in cards]
+        real = [realise(self._real_uniform) for realise in self._undecided]
+        return script, None if self._stacked is None else stack, real
+
+    def _real_uniform(self) -> float:
+        return self._arbitrary(2**53) / 2**53
+
+    def _arbitrary(self, count: int) -> int:
+        """Another number below `count` each time. Every usual generator is followed or watched."""
+        self._wide = (self._wide * 6364136223846793005 + 1) % 2**64
+        return self._wide * count >> 64
 
     def pick(self, chances: Sequence[float]) -> int:
         """One of the options, by its index."""
@@ -91,9 +136,7 @@ class Draws:
     def below(self, count: int) -> int:
         """A uniform integer from 0 to `count` - 1."""
         if count > MOST_OPTIONS:
-            # Another number each time, so that a path does not repeat if its result depends on it.
-            self._wide = (self._wide * 6364136223846793005 + 1) % 2**64
-            self.seeds.append(self._wide * count >> 64)
+            self.seeds.append(self._arbitrary(count))  # a result that depends on it won't repeat
             return self.seeds[-1]
         return self.pick(evenly(count)) if count > 1 else 0
 
@@ -119,7 +162,8 @@ class Draws:
         return card
 
     def _places(self, chances: Sequence[float]) -> dict[int, list[int]]:
-        return _places_of_cards(self.deck, tuple(chances))
+        assert self.deck
+        return _places_of_cards(self.deck, tuple(chances)) if self.deck.guesses else {}
 
 
 @lru_cache(maxsize=64)
@@ -144,9 +188,9 @@ class Uniform:
     __array_ufunc__ = None  # so that numpy leaves comparisons to the methods below
 
     def __init__(
-        self, draws: Draws, span: list[float] | None = None, scale: float = 1, offset: float = 0
+        self, draws: Draws, span: list[float], scale: float = 1, offset: float = 0
     ) -> None:
-        self._draws, self._span = draws, span or [0.0, 1.0]
+        self._draws, self._span = draws, span
         self._scale, self._offset = scale, offset
 
     def __lt__(self, other: Any) -> Any:
@@ -158,7 +202,8 @@ class Uniform:
         if cut <= low + _SLIVER or cut >= high - _SLIVER:
             under = cut > low + _SLIVER
         else:
-            under = not self._draws.pick(((cut - low) / (high - low), (high - cut) / (high - low)))
+            width = high - low
+            under = not self._draws.decide(((cut - low) / width, (high - cut) / width))
             self._span[under] = cut
         is_less = under == (self._scale > 0)
         return np.bool_(is_less) if isinstance(other, np.generic) else is_less
@@ -206,7 +251,7 @@ class Uniform:
         first = math.floor(low + margin)
         cuts = [low, *range(first + 1, math.ceil(high - margin)), high]
         widths = [(cuts[n + 1] - cuts[n]) / (high - low) for n in range(len(cuts) - 1)]
-        option = self._draws.pick(widths) if len(widths) > 1 else 0
+        option = self._draws.decide(widths) if len(widths) > 1 else 0
         ends = ((cut - self._offset) / self._scale for cut in cuts[option : option + 2])
         self._span[:] = sorted(ends)
         return first + option

@@ -29,7 +29,7 @@ class FaceDown:
             self._draws.lose()
         if self._value is None:
             total = self._left.total()
-            option = self._draws.pick([count / total for count in self._left.values()])
+            option = self._draws.decide([count / total for count in self._left.values()])
             self._value = list(self._left)[option]
             self._left[self._value] -= 1
         return self._value
@@ -64,9 +64,15 @@ def is_deck(items: Any) -> bool:
     return kinds in ({int}, {np.int64})
 
 
-def face_down(draws: Draws, items: Sequence[Any], count: int) -> list[FaceDown]:
+def face_down(draws: Draws, items: Sequence[Any], count: int) -> Any:
     """`count` of `items`, in a random order. It is lost unless they are a deck of integers."""
     if not is_deck(items) or count > len(items):
         draws.lose()
     left = Counter(items)
-    return [FaceDown(draws, left) for _ in range(count)]
+    cards = [FaceDown(draws, left) for _ in range(count)]
+
+    def realise(uniform: Callable[[], float]) -> list[Any]:
+        rest = sorted(left.elements(), key=lambda _: uniform())
+        return [rest.pop() if card._value is None else card._value for card in cards]
+
+    return draws.undecided(cards, realise)

@@ -14,11 +14,12 @@ from typing import Any
 import numpy as np
 
 from mcrl.envs import RecordingEnv
-from mcrl.following.draws import Draws, Lost, Uniform
+from mcrl.following.draws import Draws, Lost
 from mcrl.following.shuffles import face_down, is_deck
 from mcrl.mdp import MDP, State
 
 _MOST_AT_ONCE = 6  # draws in one call: each of them multiplies the number of paths
+_MOST_UNMERGED = 13  # in a longer list, such as a shoe, equal items are one option
 _SUM_TOLERANCE = 1e-6  # numpy refuses more, and plain calls find that out
 _GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
 
@@ -34,7 +35,7 @@ class FollowedGenerator(np.random.Generator):
     def random(self, size: Any = None, dtype: Any = None, out: Any = None) -> Any:
         if size is not None or out is not None:
             self._draws.lose()
-        return Uniform(self._draws)
+        return self._draws.uniform()
 
     def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         return self.random(size) * (high - low) + low
@@ -71,6 +72,9 @@ class FollowedGenerator(np.random.Generator):
             self._draws.lose()
         if not replace and size not in (None, 1):
             return self.permutation(a)[: index(size)] if p is None else self._draws.lose()
+        if p is None and items is not None and count > _MOST_UNMERGED and is_deck(items):
+            items, counts = np.unique(items, return_counts=True)
+            p, count = counts / count, len(items)
         if p is None:
             draw = partial(self._draws.below, count)
         else:
@@ -80,7 +84,8 @@ class FollowedGenerator(np.random.Generator):
 
     def permutation(self, x: Any, axis: Any = 0) -> Any:
         items: Any = np.arange(x) if isinstance(x, int | np.integer) else np.asarray(x)
-        return np.fromiter(face_down(self._draws, items, len(items)), dtype=object)
+        kind = object if self._draws.real is None else items.dtype
+        return np.fromiter(face_down(self._draws, items, len(items)), dtype=kind)
 
     def shuffle(self, x: Any, axis: Any = 0) -> None:
         x[:] = face_down(self._draws, x, len(x)) if type(x) is list else self._draws.lose()
@@ -214,7 +219,7 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
     by_owner: dict[Any, dict[str, object]] = {
         # The other methods of `Random`, and the module's functions, are written with these.
         random.Random: {
-            "random": lambda _: Uniform(draws),
+            "random": lambda _: draws.uniform(),
             "_randbelow": lambda _, count: draws.below(count),
             "getrandbits": lambda _, bits: draws.below(1 << bits),
             "seed": seed,

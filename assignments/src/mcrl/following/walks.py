@@ -62,8 +62,26 @@ class Walker:
         stacked: Sequence[int] | None = None,
     ) -> Path | None:
         """The path that begins with `picks`, or None if it is too unlikely to finish."""
+        self.draws.start(picks, stacked)
+        return self._finish(run, picks)
+
+    def prove(
+        self, run: Callable[[], Any], picks: Sequence[int], stacked: Sequence[int] | None = None
+    ) -> Path | None:
+        """`take`, but `Lost` unless real numbers that fall the same way give the same result.
+
+        Code can tell an undecided number from a real one, by its type or by catching an error.
+        """
+        path = self.take(run, picks, stacked)
+        if path and (again := self.draws.realised()):
+            self.draws.start(*again)
+            real = self._finish(run, again[0])
+            if not real or real.result != path.result or self.draws.forks or self.draws.real:
+                raise Lost
+        return path
+
+    def _finish(self, run: Callable[[], Any], picks: Sequence[int]) -> Path | None:
         draws = self.draws
-        draws.start(picks, stacked)
         try:
             result = run()
         except TooUnlikely:
@@ -107,13 +125,14 @@ class Walker:
                     break
                 left_before = left
         # Code that keeps something between calls shows it when a path is taken twice running.
-        self.repeat(run, paths[-1:] + paths[:1] * 2, stacked)
+        if any(self.take(run, p.picks, stacked) != p for p in paths[-1:] + paths[:1] * 2):
+            raise Lost
         return paths
 
     def repeat(
         self, run: Callable[[], Any], paths: Iterable[Path], stacked: Sequence[int] | None = None
     ) -> None:
-        """Raises `Lost` unless the same draws give the same results again."""
+        """Raises `Lost` unless the same draws, as real numbers too, give the same results."""
         for path in paths:
-            if self.take(run, path.picks, stacked) != path:
+            if self.prove(run, path.picks, stacked) != path:
                 raise Lost

@@ -11,7 +11,15 @@ from random import Random
 from typing import Any
 
 from mcrl.envs.cards import BUST, CARD_LAW, blackjack, dealer_law, stick_on
-from mcrl.following.deals import DECK, Deal, named, orders_to_try
+from mcrl.following.deals import (
+    DECK,
+    HELPER_ONLY,
+    PLAIN_HITS,
+    PLAIN_TIES,
+    Deal,
+    named,
+    orders_to_try,
+)
 from mcrl.following.draws import Lost
 from mcrl.following.laws import Decision, first_fault
 from mcrl.following.sources import every_generator
@@ -183,29 +191,41 @@ def dealer(play_dealer: Any) -> str | None:
 @_quiet_when_lost
 def hands(play_blackjack: Any) -> str | None:
     walker = _dealing(play_blackjack)
-    policies = {total: stick_on(total) for total in (12, 17)}
+    policies = {total: stick_on(total) for total in (12, 13, 17)}
 
     def is_right(order: str, stick: int, deal: Deal, reward: int) -> bool:
         def run() -> Any:
             steps = plain(play_blackjack(dict(policies[stick]), walker.rng))
             return steps[0][0][1], len(steps), steps[-1][2]
 
-        path = walker.take(run, (), deal.stacked(order))
+        path = walker.prove(run, (), deal.stacked(order))
         if not path or path.chance < 1:
             raise Lost
         busts = reward < 0 and sum(deal.dealt + deal.hits) >= BUST and 1 not in deal.dealt
+        overdrawn.update([deal] if len(path.cards) > len(deal.stacked(order)) else [])
         return bool(path.result == (deal.dealer[0], len(deal.hits) + (not busts), reward))
 
+    def proven(order: str, wrong: list[tuple[int, Deal, int]]) -> list[tuple[int, Deal, int]]:
+        """Those that neither another order of the ranks nor cards used out of turn explain."""
+        hits = [(13, deal, (deal.hits[0] > 8) - (deal.hits[0] < 8)) for deal in PLAIN_HITS]
+        if all(is_right(order, *hand) for hand in [(13, tie, 0) for tie in PLAIN_TIES] + hits):
+            return wrong
+        walker.draws.deck = HELPER_ONLY
+        wrong = [hand for hand in wrong if hand[1].has_one_order and not is_right(order, *hand)]
+        walker.draws.deck = DECK
+        return [hand for hand in wrong if hand[1] not in overdrawn]
+
     slips = []
+    overdrawn: set[Deal] = set()
     with walker.following(()):
         for order in (order for group in orders_to_try() for order in group):
             if all(is_right(order, *hand) for hand in _HANDS[:_PLAIN_HANDS]):
-                slips.append([hand for hand in _HANDS if not is_right(order, *hand)])
-                if not slips[-1]:
+                if not (wrong := [hand for hand in _HANDS if not is_right(order, *hand)]):
                     return None
-    if not slips:
-        return None
-    stick, deal, reward = min(slips, key=len)[0]
+                slips.append((order, wrong))
+        if not slips or not (wrong := proven(*min(slips, key=lambda slip: len(slip[1])))):
+            return None
+    stick, deal, reward = wrong[0]
     return f"{deal}. Sticking on {stick} or more must end this hand with reward {reward}."
 
 

@@ -73,12 +73,14 @@ def follow(
         runs, decisions = _read(paths, read, returns, env)
     except Wrong:  # perhaps only because a followed draw is not the number that it seems
         return False
+    if not all(decisions):  # a report of nothing would have no fault
+        return False
     if fault := first_fault(chances, decisions):
         if _recurs(trial, walk, paths, fault):
             shown = max(fault.witnesses, key=chances.__getitem__)
             raise Wrong(str(fault), example=_example(case, paths[shown], runs[shown]))
         return False
-    what = next((made[-1].what for made in decisions if made), "")
+    what = decisions[0][-1].what
     trial.shared.looks[test] = Threshold(what, len(paths), trial.shared.level, 1e-6)
     if is_complete(chances) and len(trial.shared.cleared) < _MOST_REMEMBERED:
         trial.shared.cleared.add(key)

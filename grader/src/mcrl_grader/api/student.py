@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_WRITTEN_ANSWER = 10_000
-_LEAST_CAP, _LARGEST_CAP = 50, 10_000
+_LEAST_CAP, _LARGEST_CAP = 5, 10_000  # a small number may be a factor, as in `20 * len(states)`
 _PAST_CAPS = (1100, 2200, 5500, 11_000)  # a few sizes, so that a class shares their cases
 
 
@@ -177,21 +177,23 @@ class Student:
         """If the code names a number that could cap a length, call `outlast(student, size)`.
 
         The size is past that number, and at least 1,100. Running out of time, memory or stack at
-        such a size costs nothing, since the tasks do not ask for it.
+        such a size costs nothing, since the tasks do not ask for it: 1,100 is then tried instead.
         """
         trial = self._trial
         numbers = self._values(trial.session.request(ListNumbers()), [{}], 1, list[int])[0]
         if not (caps := [number for number in numbers if _LEAST_CAP <= number <= _LARGEST_CAP]):
             return
-        size = next(size for size in _PAST_CAPS if size >= 1.05 * max(caps) or size > _LARGEST_CAP)
-        # What is prepared for one size is kept under a name of its own.
-        check = replace(trial.check, name=f"{trial.check.name} at {size}")
-        try:
-            with suppress(Stopped), trial.session.own_clock():
-                outlast(Student(replace(trial, check=check, explain=False)), size)
-        except Raised as error:
-            if not str(error).startswith(("RecursionError", TOO_LARGE)):
-                raise
+        past = next(size for size in _PAST_CAPS if size >= 1.05 * max(caps) or size > _LARGEST_CAP)
+        for size in dict.fromkeys((past, _PAST_CAPS[0])):
+            # What is prepared for one size is kept under a name of its own.
+            check = replace(trial.check, name=f"{trial.check.name} at {size}")
+            try:
+                with suppress(Stopped), trial.session.own_clock():
+                    outlast(Student(replace(trial, check=check, explain=False)), size)
+                    return
+            except Raised as error:
+                if not str(error).startswith(("RecursionError", TOO_LARGE)):
+                    raise
 
     def samples(self, count: int) -> int:
         """How many to draw for a statistical test: `count`, or more on the second look."""

@@ -53,9 +53,10 @@ class Follower:
             return list(self._retraced(request, runs))
 
     def _retraced(self, request: Retrace, runs: list[Callable[[], bytes]]) -> Iterator[Path | None]:
+        take = self._walker.prove if request.as_proof else self._walker.take
         for run, (_, cards, self._answers, picks) in zip(runs, request.scripts, strict=True):
             try:
-                yield self._walker.take(run, picks, cards)
+                yield take(run, picks, cards)
             except Lost:
                 yield None
 

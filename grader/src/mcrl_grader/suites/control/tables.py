@@ -178,6 +178,12 @@ def whole_run(draw: Draw) -> Case:
     return case | {"checkpoints": [len(case["episodes"])]}
 
 
+def long_run(draw: Draw) -> Case:
+    """`size` returns for one pair."""
+    episodes = [[("A", 0, float(draw.integer(1, 9)))] for _ in range(draw.size)]
+    return {"episodes": episodes, "checkpoints": [draw.size], "gamma": 1.0, "n_actions": 2}
+
+
 def history(
     episodes: list[Episode], checkpoints: list[int], gamma: float, n_actions: int
 ) -> list[dict[State, list[float]]]:

@@ -14,6 +14,7 @@ from mcrl_grader.api import (
     difference,
     expect_answer,
 )
+from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import learner_laws as laws
 from mcrl_grader.suites.shared import learner_runs as runs
 from mcrl_grader.suites.shared import learner_trace as trace
@@ -340,6 +341,7 @@ def test_earlier_q(student: Student) -> None:
     Store a copy of Q and of its rows, or later updates will change what you stored.
     """
     student.replay(tables.logged_run, tables.history, cases=20, longest=20)
+    caps.replay(student, tables.history, tables.long_run)
 
 
 def _expect_thresholds(student: Student, *, ragged: bool) -> None:

@@ -37,7 +37,7 @@ def expect_policy(student: Student, play: Callable[[int, Env, Policy], list[Epis
 
 
 def _decisions(policy: Policy, run: Run) -> Iterator[Decision]:
-    steps = run.episodes[-1].steps if run.episodes else []
+    steps = run.episodes[-1].steps if run.episodes and run.episodes[-1].finished else []
     for t, (state, action, _) in enumerate(steps):
         before = f"After the actions {[step[1] for step in steps[:t]]}, the" if t else "The first"
         yield Decision(f"{before} action in {state!r}", action, dict(enumerate(policy[state])))

@@ -2,7 +2,8 @@
 
 A whole hand has too many paths to walk. But once the order of dealing is known, the cards fix the
 episode. Work is cleared if one order explains every hand. It is failed only for an episode that no
-way of sharing out the cards that it drew can give, so an unusual order costs nothing.
+way of sharing out the cards that it drew can give, and only if it took those cards for what they
+are. So an unusual order, of dealing or of ranks, costs nothing.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,13 +13,15 @@ from typing import Any, Literal
 
 import msgspec
 
-from mcrl.envs import HIT, STICK
-from mcrl.following.deals import DECK, orders_to_try
+from mcrl.envs import HIT, STICK, stick_on
+from mcrl.following.deals import DECK, HELPER_ONLY, PLAIN_HITS, PLAIN_TIES, orders_to_try
 from mcrl_grader.api import RNG, AnyEpisode, Case, Stack, Student, Wrong, difference, show
 from mcrl_reference.blackjack import BUST
 
 from . import deals
 from .deals import Cards, Example, reward, value
+
+_LaidOut = tuple[Sequence[Example], list[tuple[Case, Stack]], list[Any]]  # with plain episodes
 
 _MOST_ORDERS = 5  # that fit the openings, and differ only in when the dealer's other cards come
 _MOST_SUSPECTS = 40
@@ -41,16 +44,37 @@ def expect_rules(student: Student, ending: int) -> Literal["cleared", "suspect",
         followed = [(hand, stack, got) for hand, stack, got in odd if got]
         if followed or 2 * len(odd) < len(hands):
             verdict = "suspect"
+        deck = DECK if followed and _reads_cards_as_meant(student, order) else HELPER_ONLY
+        if deck is HELPER_ONLY:
+            followed = [
+                (hand, stack, got)
+                for hand, stack, got in followed
+                if hand.deal.has_one_order and len(got.cards) <= len(stack[1].cards or ())
+            ]
         for hand, stack, got in followed[:_MOST_SUSPECTS]:
             if _is_possible(got.value, tuple(got.cards), value(hand.deal.dealer)[0]):
                 continue
-            if student.deal(DECK, [stack] * 40, as_proof=True) != [got] * 40:
+            if student.deal(deck, [stack] * 40, as_proof=True) != [got] * 40:
                 return verdict
             raise Wrong(
                 f"{hand.deal}. That hand is {show(hand.episode)}, but yours was {show(got.value)}.",
                 example={"cards drawn": got.cards, "expected": hand.episode, "got": got.value},
             )
     return verdict
+
+
+def _reads_cards_as_meant(student: Student, order: str) -> bool:
+    _, stacks, episodes = _laid_out(_plain_hands(), order)
+    dealt = zip(episodes, student.deal(DECK, stacks), strict=True)
+    return all(got and not difference(episode, got.value) for episode, got in dealt)
+
+
+@cache
+def _plain_hands() -> list[Example]:
+    policy = stick_on(13)
+    return [
+        deals.example(policy, iter(d.dealt + d.hits), d.dealer) for d in PLAIN_TIES + PLAIN_HITS
+    ]
 
 
 def _fitting_orders(student: Student) -> Iterator[str]:
@@ -73,13 +97,15 @@ def _first_state(episode: Any) -> object:
 
 
 @cache
-def _stacked(
-    ending: int | None, order: str
-) -> tuple[Sequence[Example], list[tuple[Case, Stack]], list[Any]]:
-    """The examples with that ending, or else the openings; their stacks; their plain episodes."""
+def _stacked(ending: int | None, order: str) -> _LaidOut:
+    """The examples with that ending, or else the openings."""
     hands = deals.openings()
     if ending is not None:
         hands = [hand for hand in deals.examples() if hand.episode[-1][1] == ending]
+    return _laid_out(hands, order)
+
+
+def _laid_out(hands: Sequence[Example], order: str) -> _LaidOut:
     cases = {id(hand.policy): {"policy": hand.policy, "rng": RNG} for hand in hands}
     stacks = [
         (

@@ -17,6 +17,7 @@ from mcrl_grader.api import (
     expect_working,
     show,
 )
+from mcrl_grader.suites.shared import caps
 from mcrl_reference import estimators
 
 from . import cases, witnesses
@@ -51,6 +52,7 @@ def test_several_snapshots(student: Student) -> None:
     for inner, longest in ((cases.with_repeats, 6), (cases.many_episodes, 40)):
         generate = cases.with_checkpoints(inner, several=True)
         student.replay(generate, _snapshots, cases=12, longest=longest)
+    caps.replay(student, _snapshots, cases.with_checkpoints(cases.many_episodes, several=False))
 
 
 @check("poor_state", points=2)

@@ -77,7 +77,7 @@ def expect_lasting(student: Student, size: int, *, scheduled: bool) -> None:
 def expect_uniform_starts(student: Student) -> None:
     for env, n_episodes in _START_RUNS:
         case = {"env": env, "n_episodes": n_episodes, "gamma": 1.0, "rng": RNG}
-        if not student.follow(case, partial(_start_decisions, _pair_law(env.mdp))):
+        if not student.follow(case, partial(_start_decisions, _pair_law(env.mdp), n_episodes)):
             student.expect_events(partial(_start_events, student), one_run=True)
             return
 
@@ -86,6 +86,8 @@ def _action_decisions(
     n_actions: int, epsilons: list[float], run: Run, first: int = 0
 ) -> Iterator[Decision]:
     """`first` is the first step that the policy decides, which is 1 after an exploring start."""
+    if sum(episode.finished for episode in run.episodes[: len(epsilons)]) < len(epsilons):
+        return  # part of a run clears nothing
     episodes = [episode.steps for episode in run.episodes[: len(epsilons)]]
     taken: list[int] = []
     for number, episode in enumerate([] if first else run.episodes, 1):
@@ -137,7 +139,11 @@ def _pair_law(mdp: MDP) -> dict[tuple[State, int], float]:
     return dict.fromkeys(pairs, 1 / len(pairs))
 
 
-def _start_decisions(law: dict[tuple[State, int], float], run: Run) -> Iterator[Decision]:
+def _start_decisions(
+    law: dict[tuple[State, int], float], n_episodes: int, run: Run
+) -> Iterator[Decision]:
+    if len(run.episodes) < n_episodes:
+        return
     starts = [episode.steps[0][:2] for episode in run.episodes]
     for number, start in enumerate(starts, 1):
         yield Decision(f"The first (state, action) of episode {number}", start, law)
