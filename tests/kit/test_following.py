@@ -92,6 +92,7 @@ def swallowed(rng):
         ),
         (pair_from_a_deck, {0: 48 / 51, 1: 3 / 51}),
         (lambda rng: rng.choice([2, 0, 1] * 5000), THIRDS),
+        (lambda rng: random.choice([2, 0, 1] * 5000), THIRDS),
         (rejection, THIRDS),
         (subtraction, SKEWED),
     ],

@@ -42,5 +42,5 @@ def test_a_setting_is_found(setting):
 
 def test_code_without_a_cap_names_no_number_that_could_be_one():
     namespace = {"__name__": __name__}
-    exec("def f(x, gamma=0.1): return gamma * x[2] + 1e-12", namespace)
+    exec("HUGE = 10**400\ndef f(x, gamma=0.1): return gamma * x[2] + 1e-12", namespace)
     assert whole_numbers(namespace["f"]) == [2]

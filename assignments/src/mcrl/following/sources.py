@@ -4,6 +4,7 @@ import gc
 import os
 import pickle
 import random
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -212,6 +213,12 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
     def shuffle(items: Any) -> None:
         (rng.shuffle if is_deck(items) else random.Random().shuffle)(items)
 
+    def choice(seq: Any) -> Any:
+        if len(seq) <= _MOST_UNMERGED or not is_deck(seq):
+            return seq[draws.below(len(seq))]
+        cards, counts = zip(*sorted(Counter(seq).items()), strict=True)
+        return cards[draws.pick([count / len(seq) for count in counts])]
+
     def default_rng(seed: object = None) -> FollowedGenerator:
         draws.use_seed(None if seed is rng else seed)
         return rng
@@ -226,6 +233,7 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
         },
         random: {
             "random": rng.random,
+            "choice": choice,
             "shuffle": shuffle,
             "seed": draws.use_seed,
             "_urandom": draws.lose,

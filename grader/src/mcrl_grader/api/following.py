@@ -15,6 +15,7 @@ import msgspec
 from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
 from mcrl.following.laws import TOLERANCE, Decision, Fault, first_fault, is_complete
+from mcrl.values import Placeholder
 from mcrl_grader.api.draw import Case
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.statistics import Threshold
@@ -142,7 +143,7 @@ def _recurs(trial: Trial, walk: Walk, paths: list[_Path], fault: Fault) -> bool:
 
 
 def _example(case: Case, path: _Path, run: Run) -> dict[str, Any]:
-    example = dict(case)
+    example = {name: v for name, v in case.items() if not isinstance(v, Placeholder)}
     if path.cards:
         example["cards drawn"] = path.cards
     if run.episodes:

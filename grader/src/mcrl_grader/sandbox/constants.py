@@ -7,10 +7,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from inspect import getattr_static
-from numbers import Real
 from types import CodeType, FunctionType, SimpleNamespace
 from typing import Any
 
+import numpy as np
+
+_NUMBERS = (int, float, np.integer, np.floating)
 _MOST_ITEMS = 32  # a longer container is a table of data, and no setting
 _STEP_SIZES = (0.001, 0.02)  # below them a fraction is a tolerance, and above them plain to see
 _LEAST_FACTOR = 5
@@ -41,11 +43,11 @@ def whole_numbers(function: object) -> list[int]:
 
 def _whole(value: Any) -> int:
     """0 for anything that is no size."""
-    if not isinstance(value, Real) or not abs(value := float(value)) < 2**53:
+    if not isinstance(value, _NUMBERS) or not -(2**53) < value < 2**53:
         return 0
-    if _STEP_SIZES[0] <= value <= _STEP_SIZES[1]:
-        return round(1 / value)
-    return abs(int(value)) if value.is_integer() else 0
+    if _STEP_SIZES[0] <= (number := float(value)) <= _STEP_SIZES[1]:
+        return round(1 / number)
+    return abs(int(number)) if number.is_integer() else 0
 
 
 def _products(code: CodeType, namespace: dict[str, object]) -> Iterator[int]:

@@ -56,9 +56,10 @@ def expect_rules(student: Student, ending: int) -> Literal["cleared", "suspect",
                 continue
             if student.deal(deck, [stack] * 40, as_proof=True) != [got] * 40:
                 return verdict
+            yours = _as_episode(got.value) or got.value
             raise Wrong(
-                f"{hand.deal}. That hand is {show(hand.episode)}, but yours was {show(got.value)}.",
-                example={"cards drawn": got.cards, "expected": hand.episode, "got": got.value},
+                f"{hand.deal}. That hand is {show(hand.episode)}, but yours was {show(yours)}.",
+                example={"cards drawn": got.cards, "expected": hand.episode, "got": yours},
             )
     return verdict
 
@@ -125,9 +126,7 @@ def _is_possible(result: Any, cards: Cards, right_dealer: int) -> bool:
     """
     if len(cards) > _MOST_CARDS:
         return True
-    try:
-        episode: list[Any] = msgspec.convert(result, AnyEpisode)
-    except msgspec.ValidationError:
+    if not (episode := _as_episode(result)):
         return False
     for place, showing in enumerate(cards):
         hands: set[tuple[Cards, Cards]] = {((), (showing,))}
@@ -144,6 +143,15 @@ def _is_possible(result: Any, cards: Cards, right_dealer: int) -> bool:
             if any(_episode(held, showing, total) == episode for total in totals):
                 return True
     return False
+
+
+def _as_episode(result: Any) -> list[Any]:
+    """With tuples, as the student made it. Empty if it is no episode."""
+    try:
+        msgspec.convert(result, AnyEpisode)
+    except msgspec.ValidationError:
+        return []
+    return [(tuple(s) if isinstance(s, list) else s, *rest) for s, *rest in result]
 
 
 def _states(held: Cards, showing: int) -> list[tuple[int, int, bool]]:
