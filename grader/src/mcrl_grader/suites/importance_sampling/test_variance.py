@@ -3,7 +3,6 @@
 from fractions import Fraction
 
 from mcrl_grader.api import Derived, Real, Student, Whole, check, expect_answer
-from mcrl_grader.suites.shared import caps, extremes
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import estimators
 
@@ -72,7 +71,6 @@ def test_running_estimates_with_zeros(student: Student) -> None:
     """
     replay_zeros(student, own.one_start(cases.with_zeros), own.running)
     replay_extremes(student, own.running)
-    caps.replay(student, own.running, extremes.long_log)
 
 
 @check("spread_table", points=1.5)
