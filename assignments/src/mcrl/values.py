@@ -102,22 +102,32 @@ def difference(
     `scale` is the size of the terms that may cancel: by default the largest expected float, or 1.
     An entry that either table lacks counts as `blank`.
     """
+    found = _Comparison(expected, blank, scale, are_weights).compare(expected, got, False)
+    return None if found is None else _explain(*found)
 
-    def are_close(want: float, have: float) -> bool:
-        nonlocal scale
-        if scale is None:
+
+# Not closures: a recursive one is a cycle, which keeps both values until the next collection.
+class _Comparison:
+    def __init__(
+        self, expected: object, blank: float, scale: float | None, are_weights: bool
+    ) -> None:
+        self.expected, self.blank = expected, blank
+        self.scale, self.are_weights = scale, are_weights
+
+    def are_close(self, want: float, have: float) -> bool:
+        if self.scale is None:
             if abs(want - have) <= tolerance():
                 return True
-            scale = max([1.0, *map(abs, numbers_in(expected))])
-        size = max(abs(want), scale)
-        return abs(want - have) <= tolerance(size, is_weight=are_weights) < math.inf
+            self.scale = max([1.0, *map(abs, numbers_in(self.expected))])
+        size = max(abs(want), self.scale)
+        return abs(want - have) <= tolerance(size, is_weight=self.are_weights) < math.inf
 
-    # A mismatch is (path, expected, got), and is only put into words at the end.
-    def compare(want: Any, have: Any, is_row: bool) -> tuple[list[str], Any, Any] | None:
+    def compare(self, want: Any, have: Any, is_row: bool) -> tuple[list[str], Any, Any] | None:
+        """A mismatch is (path, expected, got), and is only put into words at the end."""
         kind, other = type(want), type(have)
         if kind in _NUMBERS and other in _NUMBERS:
             try:
-                if are_close(want, have):
+                if self.are_close(want, have):
                     return None
             except OverflowError:
                 pass
@@ -125,27 +135,25 @@ def difference(
             for key, left, right in _entries(want, have):
                 if type(left) is float is type(right) and left - right == 0:
                     continue
-                if found := compare(left, right, kind is dict):
+                if found := self.compare(left, right, kind is dict):
                     label = "action" if is_row else "state" if kind is dict else "position"
                     found[0].append(f"{label} {show(key, 40)}")
                     return found
             return None
         elif want is _ABSENT or have is _ABSENT:
-            if is_blank(have if want is _ABSENT else want):
+            if self.is_blank(have if want is _ABSENT else want):
                 return None
         elif is_row and dict in (kind, other) and (kind in _ROWS or other in _ROWS):
-            return compare(_by_action(want), _by_action(have), True)
+            return self.compare(_by_action(want), _by_action(have), True)
         elif kind is other and kind in _SCALARS and want == have:
             return None
         return [], want, have
 
-    def is_blank(entry: Any) -> bool:
+    def is_blank(self, entry: Any) -> bool:
         if type(entry) is dict or type(entry) in _ROWS:
-            return not any(compare(blank, each, False) for each in _by_action(entry).values())
-        return compare(blank, entry, False) is None
-
-    found = compare(expected, got, False)
-    return None if found is None else _explain(*found)
+            entries = _by_action(entry).values()
+            return not any(self.compare(self.blank, each, False) for each in entries)
+        return self.compare(self.blank, entry, False) is None
 
 
 def _entries(want: Any, have: Any) -> Iterator[tuple[Any, Any, Any]]:

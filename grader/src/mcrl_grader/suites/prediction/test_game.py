@@ -188,6 +188,21 @@ def test_stochastic_policy(student: Student) -> None:
         )
 
 
+@check("play_blackjack", points=1.5, random_tests=1)
+def test_hits(student: Student) -> None:
+    """Each hit takes a card from the right deck, until the player sticks or is bust.
+
+    Once the total is 12 or more, leave every decision to the policy, even at 21.
+    """
+
+    def sample(size: int) -> list[Event]:
+        return odds.hit_events(table.play_by_the_rules(student, size, _MOSTLY_HIT))
+
+    if stacked.expect_rules(student, HIT) != "cleared":
+        student.expect_events(sample)
+
+
+# Last, since its sample is by far the largest, and shrinks once another check has failed.
 @check("play_blackjack", points=2.5, random_tests=1)
 def test_deals_and_showdowns(student: Student) -> None:
     """Hands are dealt, won, tied and lost as the rules say. A natural is a plain 21.
@@ -206,17 +221,3 @@ def test_deals_and_showdowns(student: Student) -> None:
             student.expect_events(sample, effect=_SLIGHT)
         case "not followed":
             student.expect_events(sample)
-
-
-@check("play_blackjack", points=1.5, random_tests=1)
-def test_hits(student: Student) -> None:
-    """Each hit takes a card from the right deck, until the player sticks or is bust.
-
-    Once the total is 12 or more, leave every decision to the policy, even at 21.
-    """
-
-    def sample(size: int) -> list[Event]:
-        return odds.hit_events(table.play_by_the_rules(student, size, _MOSTLY_HIT))
-
-    if stacked.expect_rules(student, HIT) != "cleared":
-        student.expect_events(sample)
