@@ -78,6 +78,13 @@ def test_new_points_hold_a_mark_until_it_is_scaled_or_made_again(term):
     assert term.outcomes() == {"ada": 11, "bo": 6, "cy": "Missing"}
 
 
+def test_scaling_the_class_does_not_pass_a_mark_on_to_a_new_answer(term):
+    term.set("[assignments.sums]\npoints = { why = 4 }")
+    term.grade({"ada": work(why="I have changed my mind.")})
+    confirm(term.out, "sums", exercise="why", scale=True)
+    assert term.outcomes() == {"ada": CHANGED, "bo": 4, "cy": "Missing"}
+
+
 @pytest.mark.parametrize("roster", [ROSTER, None])
 @pytest.mark.parametrize("name", ["cy", "CY/sums.py", "cy_3_9_sums.py"])
 def test_one_late_file_changes_one_record(term, name, roster):

@@ -67,7 +67,7 @@ def test_what_cannot_be_read_has_no_score_and_the_log_says_why(taught, scores):
 
 
 def test_a_link_to_the_solutions_is_not_collected(taught, scores):
-    assert not list((taught.course / "submitted/linked/toy").iterdir())
+    assert not list(taught.course.glob("submitted/linked/toy/*.ipynb"))
     assert scores["linked"] == dict.fromkeys(RIGHT)
 
 

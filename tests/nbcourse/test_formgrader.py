@@ -77,6 +77,8 @@ def test_marking_in_formgrader(taught, served, page):  # noqa: F811
     assert RUBRIC in shown
     assert taught.hostile in shown
     assert page.evaluate("window.hacked") is None
+    (course / ".mcrl/feedback").mkdir()  # as if `report` had been run, with an earlier mark
+    (totals := course / ".mcrl/grades.csv").write_text("late_penalty\nhostile,8.5,yes")
     for box, text in (("#why-marks", "1.5"), ("#why-marks-comment", "Name the law.")):
         with page.expect_response(lambda response: response.request.method == "PUT"):
             page.fill(box, text)
@@ -84,6 +86,7 @@ def test_marking_in_formgrader(taught, served, page):  # noqa: F811
 
     with closing(Gradebook(course / ".mcrl")) as ours:
         assert ours.grade("hostile", "toy").final_score == 9.5
+    assert not totals.exists() or "hostile,8.5" not in totals.read_text()
 
     hand_in(course, "newcomer", "toy.py", (course / "authored/toy/source.py").read_text())
     button = f"{address}/api/submission/toy/newcomer/autograde"

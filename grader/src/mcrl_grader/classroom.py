@@ -103,7 +103,7 @@ def _nbgrader_link(submissions: Path, course: Course, name: str, out: Path) -> "
         return None
     from mcrl_grader.nbcourse import hooks, link, students
 
-    app = hooks.load_course(folder)
+    app = hooks.load_configured_course(folder)
     is_collected = submissions.name == app.coursedir.submitted_directory
     if not is_collected or not students.students_in(app.coursedir, name):
         return None

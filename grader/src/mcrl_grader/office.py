@@ -108,13 +108,16 @@ def confirm(
     else:
         held = book.grades(assignment, only_held=True)
         students = [grade.record.student for grade in held if Hold.CHANGED in grade.holds]
+    is_about_points = scale and not student  # so nobody has vouched for work that is new
     done: list[Decision] = []
     for each in students:
         try:
             if discard:
                 done += book.discard_stale(each, assignment, exercise)
             else:
-                done += book.confirm(each, assignment, exercise, scale=scale)
+                done += book.confirm(
+                    each, assignment, exercise, scale=scale, same_work_only=is_about_points
+                )
         except UserError as error:
             advice = "Use --scale or --discard, or decide it anew."
             raise UserError(f"Nothing was confirmed. For {each}: {error} {advice}") from error
@@ -128,7 +131,12 @@ def explain(book: Gradebook, assignment: str, student: str, exercise: str | None
     assert grade
     origin = grade.record.origin
     yield f"{student}{f' ({origin.name})' if origin.name else ''}, {assignment}"
-    about = {"Handed in": origin.submitted_at, "Group": origin.group, "Note": grade.record.message}
+    about = {
+        "Handed in": origin.submitted_at,
+        "Last changed": origin.changed_at,
+        "Group": origin.group,
+        "Note": grade.record.message,
+    }
     yield from (f"{label}: {text}" for label, text in about.items() if text)
     if exercise:
         exercise = exercise_named(exercise, list(book.exercises(assignment)))

@@ -55,6 +55,7 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     lms_id: str = ""
     late: bool = False  # the LMS says so, perhaps without saying by how much
     submitted_at: str = ""  # ISO 8601; without an offset it is in the course's time zone
+    changed_at: str = ""  # its files' last change, where the student could forge `submitted_at`
     seconds_late: float | None = None  # as the LMS states it, after its own extensions; 0: on time
     penalty: float = 0  # what nbgrader's late plugin takes; the larger of it and ours counts
     draft: bool = False  # uploaded, but never handed in

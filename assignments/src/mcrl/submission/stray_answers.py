@@ -14,6 +14,7 @@ from mcrl.values import printable
 _OUR_SHARE = 0.5  # of a paragraph's phrases, above which it is the lesson's, perhaps reworded
 _NO_ANSWER = re.compile(
     r"(?i)\W*(?:$|%%|In\[|todo\b|your (?:code|answer) here|(?:begin|end) solution|noqa|type:"
+    r"|points for `\w+`: [\d.]+\W*$|all the public checks, as"  # in nbgrader's notebooks
     r"|commented out ipython|set this to true|`\w+` is not set in this course)|[%!]\w|#+ "
 )
 _DEFINITION = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w+) *(?::[^=\n]*+)?=|(?=@|if ))")

@@ -28,7 +28,7 @@ from mcrl_grader.gradebook.store import now
 from mcrl_grader.records import Origin, Record
 
 _POINTS = frozenset({Kind.MARK, Kind.OVERRIDE})
-_ACCEPTABLE = frozenset({Hold.DRAFT, Hold.MISFILED, Hold.UNREAD_STATUS})
+_ACCEPTABLE = frozenset({Hold.DRAFT, Hold.MISFILED, Hold.UNREAD_STATUS, Hold.DOUBTFUL_TIME})
 
 
 class Conflict(UserError):
@@ -121,6 +121,7 @@ class Gradebook(Ledger):
         exercise: str | None = None,
         *,
         scale: bool = False,
+        same_work_only: bool = False,
         marker: str = "",
     ) -> list[Decision]:
         """Say that the decisions which hold a grade are right for the work as it is now.
@@ -133,12 +134,14 @@ class Gradebook(Ledger):
             record, grade = self._current(student, assignment), self.grade(student, assignment)
             assert grade
             for old in (each for each in grade.stale if exercise in (None, each.exercise)):
+                if same_work_only and old.work != work_id(record, old.exercise):
+                    continue
                 comments = self._matching(student, assignment, {Kind.COMMENT}, old.exercise)
                 comments = [c for c in comments if c.work == old.work and not c.fits(record)]
                 for each in (self._scaled(old, record) if scale else old, *comments):
                     made.append(self.insert(replace(bound(each, record), marker=marker)))
                     self.retract([each], marker, unlink=True)
-            if exercise is None and _ACCEPTABLE & {*grade.holds}:
+            if exercise is None and not same_work_only and _ACCEPTABLE & {*grade.holds}:
                 made.append(self.decide(student, assignment, Kind.ACCEPT, marker=marker))
             self.refresh(self.with_teammates(student, assignment))
         return made

@@ -27,11 +27,13 @@ class Hold(StrEnum):
     CHANGED = "Changed since it was marked"
     AWAITING = "Awaiting review"
     UNREAD_STATUS = "Status in the LMS not understood"
+    DOUBTFUL_TIME = "Changed after it was handed in"
     LATE = "Late, with no days entered"
     SLIP_DAYS = "Slip days await an earlier assignment"
 
 
 _PRECEDENCE = list(Hold)
+_SETTLED_BY_DAYS = frozenset({Hold.UNREAD_STATUS, Hold.DOUBTFUL_TIME, Hold.LATE})
 _NOT_GRADED = {
     "missing": Hold.MISSING,
     "unreadable": Hold.UNREADABLE,
@@ -72,7 +74,7 @@ class Grade(msgspec.Struct, omit_defaults=True):
 
     @property
     def needs_days(self) -> bool:
-        return Hold.LATE in self.holds or Hold.UNREAD_STATUS in self.holds
+        return any(hold in _SETTLED_BY_DAYS for hold in self.holds)
 
 
 def final_grade(
@@ -241,6 +243,10 @@ def _charge_lateness(
     is_stale = typed is not None and not typed.fits(record)
     typed_days = typed.value if typed and not is_stale else None
     days = lateness.days_late(record.origin, settings, record.assignment, extension, typed_days)
+    if record.origin.changed_at and not any(d.fits(record) for d in _about(decisions, Kind.ACCEPT)):
+        proven = replace(record.origin, submitted_at=record.origin.changed_at)
+        if days != lateness.days_late(proven, settings, record.assignment, extension, typed_days):
+            grade.holds.append(Hold.DOUBTFUL_TIME)
     if not settings.late.percent_per_day and not record.origin.penalty:
         grade.days_late = days or None
         return

@@ -70,7 +70,7 @@ def share_work(
         hand_ins = _handed_in(members, today) or _handed_in(members, alone)
         if not hand_ins:
             continue
-        submitter, (work, origin) = next(iter(hand_ins.items()))
+        submitter, (work, origin) = min(hand_ins.items(), key=_soonest)
         if len({(*each.digests, each.message) for each, _ in hand_ins.values()}) > 1:
             who = listed(list(hand_ins))
             work = Work(message=f"{who}, of {group}, handed in different files. Keep only one.")
@@ -82,6 +82,12 @@ def share_work(
                 replace(origin, **{field: getattr(own, field) for field in _PERSONAL}),
             )
     return shared
+
+
+def _soonest(member: tuple[str, HandIn]) -> tuple[bool, str]:
+    """A second copy of the same file does not make the group late."""
+    _, (_, origin) = member
+    return origin.late, origin.submitted_at
 
 
 def _handed_in(members: Sequence[str], among: Mapping[str, HandIn]) -> dict[str, HandIn]:

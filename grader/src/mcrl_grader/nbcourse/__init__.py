@@ -26,5 +26,5 @@ def find_host(out: Path, course: "Course") -> "Host | None":
         return None
     from mcrl_grader.nbcourse import hooks, link
 
-    app = hooks.load_course(folder)
+    app = hooks.load_configured_course(folder)
     return link.Link(app, app.coursedir)

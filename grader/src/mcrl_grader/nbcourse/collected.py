@@ -11,14 +11,14 @@ from nbgrader import api
 from mcrl_grader.engine.suite import load_suite
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook import submissions as kept
-from mcrl_grader.intake import Submission, submission_from
+from mcrl_grader.intake import Submission, folder_name, submission_from
 from mcrl_grader.nbcourse import receipts
 from mcrl_grader.nbcourse.link import Link
 from mcrl_grader.nbcourse.posting import submitted_at
 from mcrl_grader.nbcourse.students import folder_of, students_in
 from mcrl_grader.receiving import receive
 from mcrl_grader.records import Record
-from mcrl_grader.text import one_line
+from mcrl_grader.text import listed, one_line
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +40,15 @@ def receive_collected(link: Link, name: str, *, enrol: bool = True) -> set[str]:
 
     tables, enrolled = link.tables[name], set(link.students())
     handed_in = {student: each.folder for student, each in found.items() if each.nodes}
-    for student in handed_in.keys() - enrolled:
+    chosen = {each.student for each in found.values()}
+    stored = kept.entries(link.book, name)
+    teammates = {
+        member for each in chosen & stored.keys() for member in stored[each].origin.members
+    }
+    strangers = teammates - {folder_name(student, ()) for student in (*enrolled, *handed_in)}
+    if strangers and not enrol:
+        link.log.error("Not in the gradebook, so not exported: %s.", listed(sorted(strangers)))
+    for student in (handed_in.keys() - enrolled) | (strangers if enrol else set()):
         link.theirs.db.add(api.Student(id=student))
     link.theirs.db.flush()
     tables.add(handed_in.keys() - tables.read().keys())
@@ -49,9 +57,7 @@ def receive_collected(link: Link, name: str, *, enrol: bool = True) -> set[str]:
         {entries[student].id: receipts.time_if_any(folder) for student, folder in handed_in.items()}
     )
     link.theirs.db.commit()
-    chosen = {each.student for each in found.values()}
-    stored = kept.entries(link.book, name)
-    return chosen.union(*(stored[each].origin.members for each in chosen & stored.keys()))
+    return chosen | teammates
 
 
 def posting(link: Link, records: Iterable[Record]) -> Iterator[Record]:
@@ -100,5 +106,10 @@ def _find(link: Link, name: str, enrol: bool) -> Iterator[tuple[str, Collected]]
             folder = folder_of(coursedir, "submitted", student, name)
             found = submission_from(folder, student, name, other_assignments=others, source=source)
             time = submitted_at(receipts.time_if_any(folder))
-            origin = replace(found.origin, name=enrolled.get(student, ""), submitted_at=time)
+            origin = replace(
+                found.origin,
+                name=enrolled.get(student, ""),
+                submitted_at=time,
+                changed_at=receipts.last_change(folder),
+            )
             yield student, Collected(found.student, origin, found.nodes, found.wanted, folder)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -80,13 +81,15 @@ class Export(ExportPlugin):
             entries = {entry.student_id: entry for entry in assignment.submissions}
             for student in students:
                 entry = entries.get(student.id)
+                due = assignment.duedate
                 if book and assignment.name in ours:
+                    due = due or _in_utc(book.settings.of(assignment.name).due)
                     grade = book.grade(folder_name(student.id, ()), assignment.name)
                     hold = self._reason(assignment.name, student.id, grade)
                     scores = _our_scores(grade) if grade and not hold else None
                 else:
                     hold, scores = "", _stock_scores(entry)
-                yield _row(assignment, student, entry, scores, hold)
+                yield _row(assignment, due, student, entry, scores, hold)
 
     def _reason(self, name: str, student: str, grade: Grade | None) -> str:
         is_missing = not grade or grade.hold == Hold.MISSING
@@ -103,6 +106,10 @@ def _is_export(path: Path) -> bool:
     return all(column.encode() in heading for column in COLUMNS[:-1])
 
 
+def _in_utc(moment: datetime | None) -> datetime | None:
+    return moment.astimezone(UTC).replace(tzinfo=None) if moment else None
+
+
 def _our_scores(grade: Grade) -> tuple[float, float, float]:
     score = grade.final_score or 0
     return score + grade.penalty, grade.penalty, score
@@ -115,13 +122,14 @@ def _stock_scores(entry: SubmittedAssignment | None) -> tuple[float, float, floa
 
 def _row(
     assignment: Assignment,
+    due: datetime | None,
     student: Student,
     entry: SubmittedAssignment | None,
     scores: tuple[float, float, float] | None,
     hold: str,
 ) -> list[str]:
     points = [round(float(each), 9) for each in scores] if scores else [None] * 3
-    about = [assignment.name, assignment.duedate, entry and entry.timestamp]
+    about = [assignment.name, due, entry and entry.timestamp]
     who = [student.id, student.last_name, student.first_name, student.email]
     cells = [*about, *who, *points, round(assignment.max_score, 9), hold]
     return ["" if cell is None else one_line(str(cell)) for cell in cells]

@@ -57,15 +57,30 @@ def bring_up_to_date(parent: LoggingConfigurable, coursedir: CourseDirectory) ->
 
 
 def check_before_release(parent: LoggingConfigurable, coursedir: CourseDirectory) -> None:
+    from mcrl_grader.nbcourse.receipts import can_fetch_feedback
+
     for name in bring_up_to_date(parent, coursedir):
         with Gradebook(coursedir.db_url, coursedir.course_id) as gradebook:
-            students = [entry.student_id for entry in gradebook.assignment_submissions(name)]
-        if without := [
+            everyone = [entry.student_id for entry in gradebook.assignment_submissions(name)]
+        students = [
             student
-            for student in sorted(students)
+            for student in sorted(everyone)
             if fnmatchcase(student, coursedir.student_id or "*")
-            if not _is_excluded(coursedir, student) and not _has_page(coursedir, student, name)
+            if not _is_excluded(coursedir, student)
+        ]
+        if unreached := [
+            student
+            for student in students
+            if not can_fetch_feedback(folder_of(coursedir, "submitted", student, name), name)
         ]:
+            parent.log.warning(
+                "`fetch_feedback` finds a page only for those who submitted %s.ipynb themselves. "
+                "Send each of these their page from %s: %s.",
+                name,
+                folder_of(coursedir, "feedback", "STUDENT", name),
+                one_line(", ".join(unreached)),
+            )
+        if without := [each for each in students if not _has_page(coursedir, each, name)]:
             parent.log.warning(
                 "There is no page with the current grade of %s. Run `nbgrader generate_feedback "
                 "%s`, and release again.",

@@ -15,6 +15,7 @@ from nbgrader.server_extensions.formgrader import apihandlers, base, handlers
 
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook.folder import locked
+from mcrl_grader.nbcourse import totals
 from mcrl_grader.nbcourse.folder import course_folder
 from mcrl_grader.nbcourse.link import Link
 
@@ -35,6 +36,8 @@ def install() -> None:
     grade, comment = apihandlers.GradeHandler, apihandlers.CommentHandler
     grade.put = _before_exchange(grade.put, lambda db, key: db.find_grade_by_id(key))
     comment.put = _before_exchange(comment.put, lambda db, key: db.find_comment_by_id(key))
+    dates = apihandlers.AssignmentHandler
+    dates.put = _before_exchange(dates.put, lambda *_: None)
 
 
 def _after_exchange(method: _Method, find: _Method) -> _Method:
@@ -50,6 +53,7 @@ def _before_exchange(method: _Method, find: _Method) -> _Method:
     @wraps(method)
     def wrapped(handler: base.BaseHandler, *args: str) -> None:
         method(handler, *args)
+        totals.rebuild_soon(handler.coursedir)
         _exchange(handler, find, args)
 
     return wrapped

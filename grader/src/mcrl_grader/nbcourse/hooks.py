@@ -4,34 +4,30 @@ nbgrader has settings for preprocessors only. They never see a renamed, damaged 
 a setting for the exporter or the collector would displace the course's own, so those are wrapped.
 """
 
-import glob
 import sys
 from contextlib import chdir
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from nbgrader.api import Gradebook
 from nbgrader.apps import api, autogradeapp, generatefeedbackapp
 from nbgrader.apps.baseapp import NbGrader
+from nbgrader.apps.dbapp import DbAssignmentAddApp
 from nbgrader.apps.exportapp import ExportApp
 from nbgrader.exchange import ExchangeError, ExchangeFactory
-from nbgrader.exchange.default import ExchangeCollect
-from nbgrader.utils import temp_attrs
 from traitlets.config import Config
 
 from mcrl_grader.errors import UserError
-from mcrl_grader.nbcourse import handing_out
+from mcrl_grader.nbcourse import collecting, handing_out, totals
 from mcrl_grader.nbcourse.autograde import Autograde, AutogradeButton
 from mcrl_grader.nbcourse.export import Export
 from mcrl_grader.nbcourse.feedback import GenerateFeedback, check_before_release
-from mcrl_grader.nbcourse.folder import CONFIG_FILE
-from mcrl_grader.nbcourse.notebooks import ReleaseStubs, our_assignments
+from mcrl_grader.nbcourse.folder import CONFIG_FILE, CONFIG_LINE
+from mcrl_grader.nbcourse.notebooks import ReleaseStubs
 from mcrl_grader.nbcourse.pages import ShowResults
-from mcrl_grader.text import one_line
 
 _stock_init_plugin = ExportApp.init_plugin
-_stock_copy = ExchangeCollect.do_copy
+_stock_add_assignment = DbAssignmentAddApp.start
 _stock_release = ExchangeFactory.ReleaseFeedback
 
 
@@ -44,7 +40,8 @@ def install(config: Config) -> None:
     vars(generatefeedbackapp)["GenerateFeedback"] = vars(api)["GenerateFeedback"] = GenerateFeedback
     ExchangeFactory.ReleaseFeedback = _release_current_feedback
     ExportApp.init_plugin = _init_plugin
-    ExchangeCollect.do_copy = _collect_without_links
+    DbAssignmentAddApp.start = _add_assignment
+    collecting.install()
     handing_out.install()
     if "nbgrader.server_extensions.formgrader.apihandlers" in sys.modules:
         from mcrl_grader.nbcourse import formgrader
@@ -56,6 +53,17 @@ def load_course(folder: Path) -> NbGrader:
     """nbgrader as it is configured in a course's folder."""
     config = folder / CONFIG_FILE
     return _loaded(folder, config.read_bytes() if config.exists() else None)
+
+
+def load_configured_course(folder: Path) -> NbGrader:
+    """For commands that post grades, which only our exporter can tell from unfinished ones."""
+    app = load_course(folder)
+    if "installed" not in app.config.Mcrl:
+        raise UserError(
+            f"{folder / CONFIG_FILE} lacks our line, without which `nbgrader export` would write "
+            f"unfinished grades as numbers. Add it at the end: {CONFIG_LINE}"
+        )
+    return app
 
 
 @cache
@@ -80,6 +88,12 @@ def _init_plugin(app: ExportApp) -> None:
     app.plugin_inst = Export(app.plugin_inst, parent=app)
 
 
+def _add_assignment(app: DbAssignmentAddApp) -> None:
+    """This is how a due date is changed."""
+    _stock_add_assignment(app)
+    totals.rebuild_now(app, app.coursedir)
+
+
 def _release_current_feedback(factory: ExchangeFactory, *args: Any, **kwargs: Any) -> Any:
     """Whichever exchange the course uses."""
     release = _stock_release(factory, *args, **kwargs)
@@ -95,17 +109,3 @@ def _release_current_feedback(factory: ExchangeFactory, *args: Any, **kwargs: An
 
     release.start = checked_start
     return release
-
-
-def _collect_without_links(collect: ExchangeCollect, src: str, dest: str) -> None:
-    """Stock collection follows a link with the instructor's rights, even to the solutions."""
-    coursedir, folder = collect.coursedir, Path(src)
-    with Gradebook(coursedir.db_url, coursedir.course_id) as gradebook:
-        is_ours = coursedir.assignment_id in our_assignments(gradebook)
-    links = [path for path in (folder, *folder.rglob("*")) if is_ours and path.is_symlink()]
-    for link in links:
-        collect.log.warning("%s is a link, so it is not collected.", one_line(str(link)))
-    if folder not in links:
-        ignore = [*coursedir.ignore, *(glob.escape(link.name) for link in links)]
-        with temp_attrs(coursedir, ignore=ignore):
-            _stock_copy(collect, src, dest)

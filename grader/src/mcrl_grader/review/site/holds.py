@@ -17,6 +17,7 @@ ADVICE = {
     Hold.CHANGED: "Keep, scale or discard each earlier decision, or mark again.",
     Hold.AWAITING: "An answer has yet to be marked.",
     Hold.UNREAD_STATUS: "Enter the days late, which is 0 if it was on time.",
+    Hold.DOUBTFUL_TIME: "Its two times give different days late. Enter the days that count.",
     Hold.LATE: "Enter the days late. 0 waives the penalty.",
     Hold.SLIP_DAYS: "Settle this student's earlier assignment first.",
 }
