@@ -22,6 +22,7 @@ def epsilon_greedy(q_values, epsilon):
 def test_the_demo_grades_all_four_assignments(prefix, tmp_path):
     printed = shell(prefix, tmp_path, "mcrl-grader demo --out shown")
     assert "shown/results/report.html" in printed
+    assert "Look for a loop that never ends." in printed
     for name in CHAPTER:
         records = {each.student: each for each in read_records(tmp_path / "shown/results", name)}
         assert (records["blank"].score, records["cut-off"].status) == (0, "unreadable")

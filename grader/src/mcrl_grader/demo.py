@@ -46,8 +46,8 @@ def run_demo(out: Path) -> None:
         def pool(job: Job, tasks: Iterable[Task]) -> Iterator[Record]:
             records, waiting = graded[job.assignment].result(), list(tasks)
             yield from (records[task] for task in waiting if task in records)
-            if edited := [task for task in waiting if task not in records]:
-                yield from workers.submit(_grade, job.assignment, edited).result().values()
+            if added := [task for task in waiting if task not in records]:  # by a person
+                yield from workers.submit(_grade, job.assignment, added).result().values()
 
         for name in CHAPTER:
             outcome = grade_class(
