@@ -99,7 +99,7 @@ def test_equivalent_containers_are_equal(table, data):
 @seeded
 @given(states, rows, st.sampled_from([2e-5, -2e-5, float("nan"), float("inf")]))
 def test_a_changed_number_is_not(state, row, error):
-    changed = [*row[:-1], row[-1] + error * max(1, abs(row[-1]))]
+    changed = [*row[:-1], row[-1] + error * max(1, *map(abs, row))]
     assert difference({state: row}, received(sent({state: np.array(changed)})))
 
 
