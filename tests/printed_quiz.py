@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from html import unescape
 from itertools import product
-from math import prod
+from math import exp, log, prod
 from random import Random
 
 NUMBER = r"−?\d+(?:\.\d+)?(?:/\d+)?"
@@ -266,14 +266,11 @@ def control_action_value(p):
 def _listing_case():
     rng, pairs = Random(0), list(product("XY", range(2)))
     pi, b = ({pair: rng.uniform(0.1, 0.9) for pair in pairs} for _ in range(2))
-    episodes = [[(*rng.choice(pairs), rng.random()) for _ in range(6)] for _ in range(3)]
-    tails = [steps[t:] for steps in episodes for t in range(6)]
-    right = {}
-    for pair in pairs:
-        own = [tail for tail in tails if tail[0][:2] == pair]
-        gains = [sum(0.7**k * step[2] for k, step in enumerate(tail)) for tail in own]
-        right[pair] = mean(gains, [prod(pi[s[:2]] / b[s[:2]] for s in tail[1:]) for tail in own])
-    return {"pi": pi, "b": b, "episodes": episodes, "gamma": 0.7}, right
+    rewards = [(-1, 1, 1), (1, 1, -1), (1, -1, -1, 1), (1, 1), (1, 1, 1)]
+    episodes = [[(*rng.choice(pairs), reward) for reward in each] for each in rewards]
+    weights = [prod(pi[step[:2]] / b[step[:2]] for step in steps) for steps in episodes]
+    right = mean([int(min(each) < 0) for each in rewards], weights)
+    return {"pi": pi, "b": b, "episodes": episodes, "log": log, "exp": exp}, right
 
 
 def wrong_line(p):
@@ -282,12 +279,9 @@ def wrong_line(p):
     given, right = _listing_case()
 
     def works(listing):
-        names = given | {"Q": dict.fromkeys(right, 0), "C": dict.fromkeys(right, 0)}
-        try:
-            exec("\n".join(listing), names)
-        except ZeroDivisionError:
-            return False
-        return all(abs(names["Q"][pair] - right[pair]) < 1e-9 for pair in right)
+        names = given | {"found": 0, "total": 0}
+        exec("\n".join(listing), names)
+        return abs(names["found"] / names["total"] - right) < 1e-9
 
     def replaced(choice):
         place, code = re.fullmatch(r"Line (\d): (.*)", choice).groups()

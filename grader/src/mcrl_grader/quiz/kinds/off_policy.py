@@ -165,52 +165,53 @@ def control_action_value(rng: Random) -> Problem:
 
 
 # For lines 2 to 7 of the listing: right ways to write the line, and wrong ones with their slips.
+# Students see it, so it must compute something that no coding exercise asks for.
 _LINES: list[tuple[list[str], dict[str, str]]] = [
     (
-        ["G, W = 0, 1", "W, G = 1, 0", "G = 0; W = 1"],
+        ["L, hit = 0, False", "hit, L = False, 0", "L = 0; hit = False"],
         {
-            "G, W = 1, 1": "The return after the last step is 0, not 1.",
-            "G, W = 1, 0": "G starts at 0, as a sum does, and W at 1, as a product does.",
+            "L, hit = 0, True": "Before its first step, an episode has had no negative reward.",
+            "L, hit = len(episode), False": "The empty product is 1, so its logarithm is 0.",
         },
     ),
     (
-        ["for s, a, r in reversed(episode):", "for s, a, r in episode[::-1]:"],
+        ["for s, a, r in episode:", "for s, a, r in reversed(episode):"],
         {
-            "for s, a, r in episode:": "Read forwards, G adds up the past and not the future.",
-            "for s, a, r in reversed(episode[1:]):": "The first step needs its update too.",
-            "for s, a, r in episode[-2::-1]:": "The last step's reward is in every return.",
+            "for s, a, r in episode[1:]:": "The first action was drawn from b too.",
+            "for s, a, r in episode[:-1]:": "The last step has a ratio and a reward too.",
+            "for s, a, r in episode[-2::-1]:": "Read backwards, the last step still counts.",
         },
     ),
     (
-        ["G = r + gamma * G", "G = gamma * G + r"],
+        ["L += log(pi[s, a] / b[s, a])", "L += log(pi[s, a]) - log(b[s, a])"],
         {
-            "G = r + G": "Without gamma, nothing is discounted.",
-            "G = gamma * (r + G)": "A step's own reward is not discounted.",
-            "G = gamma * r + G": "It is the later return that is discounted, not the reward.",
+            "L += log(b[s, a] / pi[s, a])": "The target goes above the line, the behavior below.",
+            "L = log(pi[s, a] / b[s, a])": "L must keep the other steps' ratios.",
+            "L += log(pi[s, a]) / log(b[s, a])": "The logarithm of a quotient is a difference.",
         },
     ),
     (
-        ["C[s, a] += W", "C[s, a] = C[s, a] + W"],
+        ["hit = hit or r < 0", "hit |= r < 0"],
         {
-            "C[s, a] += 1": "C is the sum of the weights, not a count of visits.",
-            "C[s, a] = W": "C must keep the earlier weights.",
-            "C[s, a] = C[s, a] + W * W": "C adds up the weights, not their squares.",
+            "hit = r < 0": "A negative reward at any step counts, not only at the last one read.",
+            "hit = hit and r < 0": "One negative reward is enough.",
+            "hit ^= r < 0": "A second negative reward does not undo the first.",
         },
     ),
     (
-        ["Q[s, a] += W / C[s, a] * (G - Q[s, a])", "Q[s, a] -= W * (Q[s, a] - G) / C[s, a]"],
+        ["total += exp(L)", "total = total + exp(L)"],
         {
-            "Q[s, a] += (G - Q[s, a]) / C[s, a]": "The step size is W/C, not 1/C.",
-            "Q[s, a] += W / C[s, a] * (Q[s, a] - G)": "Q must move towards the return.",
-            "Q[s, a] += (W * G - Q[s, a]) / C[s, a]": "W multiplies the whole error, not G alone.",
+            "total += 1": "The weighted estimate divides by the sum of the weights.",
+            "total = total + L": "L is the logarithm of the weight, not the weight.",
+            "total = total + exp(2 * L)": "The total is of the weights, not of their squares.",
         },
     ),
     (
-        ["W *= pi[s, a] / b[s, a]", "W = W * pi[s, a] / b[s, a]"],
+        ["found += exp(L) * hit", "if hit: found += exp(L)"],
         {
-            "W *= b[s, a] / pi[s, a]": "The target goes above the line, and the behavior below.",
-            "W = pi[s, a] / b[s, a]": "W is the product of all the later steps' ratios.",
-            "W = W + pi[s, a] / b[s, a]": "The ratios of successive steps multiply.",
+            "if hit: found += 1": "Without its weight, an episode counts as often as b makes it.",
+            "found += exp(L * hit)": "An episode with no negative reward adds 0, not 1.",
+            "if hit: found += exp(-L)": "That is the weight for estimating b from pi.",
         },
     ),
 ]
@@ -223,11 +224,12 @@ def wrong_line(rng: Random) -> Problem:
     faulty = rng.randrange(len(lines))
     repair = lines[faulty]
     lines[faulty], reason = slips[faulty]
-    body = [" " * (4 if place < 2 else 8) + line for place, line in enumerate(lines)]
+    body = [" " * (8 if place in (2, 3) else 4) + line for place, line in enumerate(lines)]
     return Problem(
         [
-            "This should estimate Q for the target pi by every-visit weighted importance sampling, "
-            "from episodes of the behavior b. Q and C start at 0, and both policies are soft.",
+            "After this, found / total should be the weighted importance sampling estimate of the "
+            "chance that an episode of the target pi has a negative reward. The episodes follow "
+            "the behavior b, both policies are soft, and found and total start at 0.",
             Listing(["for episode in episodes:", *body]),
             "One line is wrong. Which replacement puts the listing right?",
         ],
