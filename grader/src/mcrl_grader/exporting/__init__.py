@@ -7,7 +7,7 @@ from pathlib import Path
 from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
 from mcrl_grader.exporting.groups import ADVICE, spreading_grades
-from mcrl_grader.exporting.history import History
+from mcrl_grader.exporting.log import ExportLog
 from mcrl_grader.exporting.returning import return_feedback
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook.announcing import print_changes
@@ -61,12 +61,12 @@ def export_grades(
             files[feedback], unreturned = return_feedback(book, assignment, lms, filled.posted)
         files[out] = lms.upload(index, filled.posted)
 
-        history = History(book)
-        history.note_files(files)
+        log = ExportLog(book, assignment)
+        log.note_files(files)
         for path, content in files.items():
             write_atomically(path, content)
         cells = {result.student: person.row[index] for person, result in filled.posted.items()}
-        stale = history.note_grades(assignment, lms.edition(), cells)
+        stale = log.note_grades(lms.edition(), cells)
 
     heading = roster.sheet.header[index]
     lines = [f"Grades filled in under {heading!r} in {out}: {len(filled.posted):,}"]
