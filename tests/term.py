@@ -92,8 +92,8 @@ class Term:
         (about or rows)[-1].update(cells)
         write_rows(path, rows)
 
-    def report(self):
-        report(self.out)
+    def report(self, **options):
+        report(self.out, **options)
 
     def outcomes(self, assignment="sums"):
         """By student: the final score, or the reason that there is none."""

@@ -9,11 +9,12 @@ import typer
 from mcrl_grader.commands.confirm import confirm
 from mcrl_grader.commands.correct import correct
 from mcrl_grader.commands.explain import explain
+from mcrl_grader.commands.export import export
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.engine import job
 from mcrl_grader.errors import UserError
 from mcrl_grader.gradebook.book import Conflict, Gradebook
-from mcrl_grader.gradebook.decisions import Kind, answer_id
+from mcrl_grader.gradebook.decisions import Kind
 from term import LATE, Killed, Term, work
 
 CHANGED, AWAITING = "Changed since it was marked", "Awaiting review"
@@ -227,18 +228,13 @@ def test_a_regrade_request_is_answered_from_the_kept_file(term, capsys):
     assert "unused" not in printed and "\x1b" not in printed
 
 
-def test_markers_do_not_overwrite_each_other_and_share_a_rubric(term):
+def test_markers_share_a_rubric(term):
     with closing(Gradebook(term.out)) as one, closing(Gradebook(term.out)) as other:
-        item = one.save_rubric_item("sums", "why", "Names the law", 0.5)
-        shown = {
-            "seen": answer_id("Because."),
-            "replacing": one.latest("ada", "sums", Kind.MARK, "why"),
-        }
-        one.decide("ada", "sums", Kind.MARK, "why", items=[item], marker="one", **shown)
-        for student in ("ada", "bo"):
-            with pytest.raises(Conflict):
-                other.decide(student, "sums", Kind.MARK, "why", value=2, **shown)
-        other.save_rubric_item("sums", "why", "Names the law", 1, item=item)
+        item = one.save_rubric_item("sums", "why", "Names the law", 0.25)
+        one.decide("ada", "sums", Kind.MARK, "why", items=[item], marker="one")
+        with pytest.raises(Conflict):
+            other.decide("bo", "sums", Kind.MARK, "why", items=[item + 1])
+        other.save_rubric_item("sums", "why", "Names the law", 0.5, item=item)
         assert one.grade("ada", "sums").final_score == 9
     term.report()
     assert term.outcomes()["ada"] == 9
@@ -254,3 +250,39 @@ def test_an_old_download_does_not_undo_a_resubmission(tmp_path):
     assert term.outcomes() == {"ada": 10, "bo": AWAITING}
     term.grade({"ada": work(False)}, download=first)
     assert term.outcomes() == {"ada": 4, "bo": AWAITING}
+
+
+def test_an_export_does_not_replace_another_assignments(term):
+    term.grade({"ada": work()}, "more")
+    term.type("ada", "more", override=4)
+    sheet, filled = term.folder / "sheet.csv", term.folder / "filled.csv"
+    sheet.write_text("Student,ID,SIS Login ID,Sums (7),More (8)\nada,1,ada,,\n")
+    export(term.out, "sums", sheet, filled)
+    with pytest.raises(UserError, match="not an unedited export of more"):
+        export(term.out, "more", sheet, filled)
+    assert "9.5" in filled.read_text()
+
+
+def test_the_history_tells_a_scaled_mark_from_the_typed_one(term, capsys):
+    term.set("[assignments.sums]\npoints = { why = 4 }")
+    term.grade({"ada": work()})
+    confirm(term.out, "sums", exercise="why", scale=True)
+    capsys.readouterr()
+    explain(term.out, "sums", "ada")
+    assert "marked why 3 of 4, scaled from the 1.5 in marks.csv" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(("scale", "confirmed", "edited"), [(True, 10, 11), (False, 9, 9)])
+def test_rubric_items_follow_their_questions_points(term, scale, confirmed, edited):
+    with closing(Gradebook(term.out)) as book:
+        item = book.save_rubric_item("sums", "why", "Names the law", 0.25)
+        book.decide("ada", "sums", Kind.MARK, "why", value=0.5, items=[item])
+        term.set("[assignments.sums]\npoints = { why = 4 }")
+        term.grade({"ada": work()})
+        book.decide("bo", "sums", Kind.MARK, "why", items=[item])
+        assert book.grade("bo", "sums").final_score == 3
+        assert book.grade("ada", "sums").hold == CHANGED
+        book.confirm("ada", "sums", scale=scale)
+        assert book.grade("ada", "sums").final_score == confirmed
+        book.save_rubric_item("sums", "why", "Names the law", 0.5, item=item)
+        assert book.grade("ada", "sums").final_score == edited

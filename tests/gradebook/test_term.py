@@ -167,7 +167,9 @@ class TermMachine(RuleBasedStateMachine):
         student, (exercise, column) = self.students[name], CELLS[kind]
         if not student.graded[0] and exercise:
             return
-        if (name, kind) in self.unread:
+        # Beside other changes, taking a value back would be taken for an older copy's doing.
+        may_take_back = kind in student.decisions or (name, kind) in self.unread
+        if may_take_back:
             self.report()
         path = self.term.out / "marks.csv"
         key = {"student": name, "assignment": "sums", "exercise": exercise}
@@ -179,7 +181,7 @@ class TermMachine(RuleBasedStateMachine):
         elif value != student.decisions.get(kind, [None])[0]:
             student.decisions[kind] = value, *self.subject(student, kind)
             student.ever_typed.add((exercise, column, value))
-        if and_report:
+        if and_report or may_take_back:
             self.report()
 
     @rule()

@@ -109,16 +109,18 @@ def test_changed_work_is_settled_from_its_queue(site, course):
     assert site.scores() == {"ann": 9, "bob": 3, "cat": WAITS}
 
 
-def test_marks_are_scaled_before_their_items_can_change(site, course):
+def test_items_keep_their_share_when_the_points_change(site, course):
     site.submit(site.answer("cat"), item=1)
+    opened = site.get(f"{QUESTION}/rubric")
     course.set("[assignments.sums.points]\nwhy = 6")
     course.grade(FILES)
-    fields = {f"{part}-{item}": "2" for part in ("text", "points") for item in (1, 2, 3)}
-    assert site.submit(site.get(f"{QUESTION}/rubric"), **fields).status_code == 400
+    fields = {f"{part}-{item}": "3" for part in ("text", "points") for item in (1, 2, 3)}
+    assert site.submit(opened, **fields).status_code == 409
     site.submit(site.student("cat"), action="scale", exercise="why")
-    site.submit(site.get(f"{QUESTION}/rubric"), **fields)
     site.submit(site.answer("ann"), item=1)
     assert site.scores() == {"ann": 10, "bob": 4, "cat": 10}
+    site.submit(site.get(f"{QUESTION}/rubric"), **fields)
+    assert site.scores() == {"ann": 11, "bob": 5, "cat": 11}
 
 
 def test_lists_follow_each_change(site, course):

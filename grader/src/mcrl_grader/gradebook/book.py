@@ -63,14 +63,8 @@ class Gradebook(Ledger):
         text: str = "",
         items: Iterable[int] = (),
         marker: str = "",
-        seen: str | None = None,
-        replacing: int | None = None,
     ) -> Decision:
-        """Record a decision about the student's current work. It stands over earlier ones.
-
-        `seen` is the `work_id` that the marker was shown, and `replacing` is what `latest` gave
-        then. If either is out of date, this raises Conflict.
-        """
+        """Record a decision about the student's current work. It stands over earlier ones."""
         decision = Decision(student, assignment, Kind(kind), exercise, value, text, tuple(items))
         with self.transaction():
             if decision.kind in FOR_EVERYONE:
@@ -79,15 +73,9 @@ class Gradebook(Ledger):
             elif decision.kind == Kind.EXTENSION:  # which may come before any work
                 decision = bound(decision, Record.ungraded(student, assignment, 0, "missing", ""))
             else:
-                record = self._current(student, assignment)
-                if seen is not None and seen != work_id(record, exercise):
-                    raise Conflict("The student's work has changed since you opened it.")
-                decision = bound(decision, record)
+                decision = bound(decision, self._current(student, assignment))
             if not {*decision.items} <= {i.id for i in self.rubric(assignment, decision.exercise)}:
                 raise Conflict("The rubric has changed since you opened it.")
-            latest = self.latest(student, assignment, decision.kind, decision.exercise)
-            if replacing is not None and replacing != latest:
-                raise Conflict("Someone else has changed this since you opened it.")
             decision = self.insert(replace(decision, marker=marker or current_user()))
             self.refresh(self.with_teammates(student, assignment))
         return decision
@@ -138,7 +126,7 @@ class Gradebook(Ledger):
                     continue
                 comments = self._matching(student, assignment, {Kind.COMMENT}, old.exercise)
                 comments = [c for c in comments if c.work == old.work and not c.fits(record)]
-                for each in (self._scaled(old, record) if scale else old, *comments):
+                for each in (self._carried_over(old, record, scale=scale), *comments):
                     made.append(self.insert(replace(bound(each, record), marker=marker)))
                     self.retract([each], marker, unlink=True)
             if exercise is None and not same_work_only and _ACCEPTABLE & {*grade.holds}:
@@ -166,14 +154,17 @@ class Gradebook(Ledger):
         assignment: str,
         exercise: str,
         text: str,
-        points: float,
+        share: float,
         *,
         item: int | None = None,
         retired: bool = False,
     ) -> int:
-        """Add an item, or change one for everyone who has it. A retired one is worth nothing."""
+        """Add an item, or change one for everyone who has it.
+
+        It is worth `share` of the points on offer, or nothing once it is retired.
+        """
         with self.transaction():
-            row = item, assignment, exercise, text, points, retired
+            row = item, assignment, exercise, text, share, retired
             saved = self.db.execute("REPLACE INTO rubric_items VALUES (?, ?, ?, ?, ?, ?)", row)
             if item:
                 marked = self.answers(assignment, exercise, state="marked")
@@ -234,11 +225,12 @@ class Gradebook(Ledger):
             raise UserError(f"{student} has no result for {assignment}. Grade it first.")
         return self.as_set(record)
 
-    def _scaled(self, decision: Decision, record: Record) -> Decision:
+    def _carried_over(self, decision: Decision, record: Record, *, scale: bool) -> Decision:
+        """The decision with the same share of the points now on offer, or with the same points."""
         most = on_offer(record, decision.kind, decision.exercise)
-        if not decision.out_of or most is None:
+        if not decision.out_of or most in (None, decision.out_of):
             return decision
-        rubric = self.rubric(decision.assignment, decision.exercise)
-        points = decision.value + sum(item.points for item in rubric if item.id in decision.items)
-        share = min(max(points / decision.out_of, 0), 1)
-        return replace(decision, value=round(share * most, 6), items=())
+        if scale:  # its items are shares already
+            share = min(decision.value / decision.out_of, 1)
+            return replace(decision, value=round(share * (most or 0), 6))
+        return replace(decision, value=self.points_given(decision), items=())

@@ -81,7 +81,7 @@ def final_grade(
     record: Record,
     settings: Settings,
     decisions: Sequence[Decision] = (),
-    item_points: Mapping[int, float] | None = None,
+    item_shares: Mapping[int, float] | None = None,
     slip_days_left: float = 0,
 ) -> Grade:
     """`decisions` are the student's, their group's and the class's, oldest first."""
@@ -91,7 +91,7 @@ def final_grade(
     override = _standing(_about(decisions, Kind.OVERRIDE), record)
     is_overridden = override is not None and override.fits(record)
     for name in record.exercises if decisions else ():
-        _decide_exercise(grade, record, name, decisions, item_points or {})
+        _decide_exercise(grade, record, name, decisions, item_shares or {})
     if override and is_overridden:
         grade.stale.clear()
         grade.applied.append(override)
@@ -189,7 +189,7 @@ def _decide_exercise(
     record: Record,
     name: str,
     decisions: Sequence[Decision],
-    item_points: Mapping[int, float],
+    item_shares: Mapping[int, float],
 ) -> None:
     result = record.exercises[name]
     # A mark lapses if nothing awaits one any more, as when the new answer is marked automatically.
@@ -207,7 +207,8 @@ def _decide_exercise(
     elif decision.kind == Kind.OVERRIDE:
         score, names = min(decision.value, result.max_score), grade.overridden
     else:
-        mark = decision.value + sum(item_points.get(item, 0) for item in decision.items)
+        share = sum(item_shares.get(item, 0) for item in decision.items)
+        mark = decision.value + share * result.pending
         score, names = result.score + min(max(mark, 0), result.pending), grade.marked
     names.append(name)
     grade.applied.append(decision)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from mcrl_grader.gradebook.decisions import EVERYONE, Decision, Kind
 from mcrl_grader.gradebook.grades import Grade
 from mcrl_grader.gradebook.ledger import Ledger
+from mcrl_grader.gradebook.marks import row_of
 from mcrl_grader.records import Record
 from mcrl_grader.sheets import number_text
 
@@ -29,7 +30,7 @@ def timeline(book: Ledger, student: str, assignment: str, exercise: str = "") ->
     for each in (*decisions, *book.decisions(EVERYONE, assignment, withdrawn=True)):
         if exercise and each.exercise not in ("", exercise):
             continue
-        what = describe(book, each) + (", in marks.csv" if each.row else "")
+        what = describe(book, each) + _source(each)
         if each.id in stale:
             what += " (made for other work or other points, so it holds the grade)"
         elif each.id not in applied and each.kind not in (Kind.COMMENT, Kind.DROP):
@@ -49,9 +50,8 @@ def describe(book: Ledger, decision: Decision) -> str:
     reason = f": {decision.text}" if decision.text else ""
     match decision.kind:
         case Kind.MARK:
-            rubric = book.rubric(decision.assignment, decision.exercise)
-            items = [item for item in rubric if item.id in decision.items]
-            value = number_text(decision.value + sum(item.points for item in items))
+            items = book.ticked_items(decision)
+            value = number_text(book.points_given(decision))
             ticked = "".join(f"; {item.text.removesuffix('.')}" for item in items)
             return f"marked {subject} {value}{out_of}{ticked}"
         case Kind.OVERRIDE:
@@ -91,6 +91,15 @@ def reckoning(grade: Grade) -> Iterator[tuple[str, str]]:
         yield "Adjustment", f"{grade.adjustment:+g}"
     total = "" if record.score is None else _points(record.score, record.max_score)
     yield f"Not final: {grade.hold}" if grade.hold else "Final grade", total
+
+
+def _source(decision: Decision) -> str:
+    if not decision.row:
+        return ""
+    typed = row_of(decision)[decision.kind]
+    if decision.kind != Kind.COMMENT and float(typed) != decision.value:
+        return f", scaled from the {typed} in marks.csv"
+    return ", in marks.csv"
 
 
 def _result(record: Record, exercise: str) -> str:

@@ -59,7 +59,7 @@ class _Rules:
 
     settings: Settings
     for_everyone: list[Decision]
-    item_points: dict[int, float]
+    item_shares: dict[int, float]
     max_scores: dict[str, float]  # of each assignment, when it was last graded
     in_doubt: bool  # marks.csv has a mistake that could bear on any grade
 
@@ -103,7 +103,8 @@ class Ledger(Database):
 
     def require_finished(self, assignment: str) -> None:
         self.require_assignment(assignment)
-        if self.held(assignment, Hold.UNFINISHED, limit=1):
+        query = "SELECT 1 FROM grades WHERE assignment = ? AND hold = ?"
+        if self.value(query, assignment, Hold.UNFINISHED):
             raise UserError(
                 f"Grading {assignment} in {self.out} did not finish. Run `mcrl-grader grade` again."
             )
@@ -118,21 +119,6 @@ class Ledger(Database):
         which = "AND +hold != ''" * only_held  # the plus keeps SQLite from sorting whole grades
         query = f"SELECT grade FROM grades WHERE assignment = ? {which} ORDER BY student"
         return (_GRADE.decode(stored) for (stored,) in self.db.execute(query, (assignment,)))
-
-    def held(
-        self, assignment: str, hold: Hold | None = None, *, after: str = "", limit: int = -1
-    ) -> list[Grade]:
-        """The grades held for this reason, or for any, from the student who follows `after`."""
-        which = "+hold > ?" if hold is None else "hold = ?"
-        query = (
-            f"SELECT grade FROM grades WHERE assignment = ? AND {which} AND student > ? "
-            "ORDER BY student LIMIT ?"
-        )
-        return list(map(_GRADE.decode, self.column(query, assignment, hold or "", after, limit)))
-
-    def hold_counts(self, assignment: str) -> dict[Hold, int]:
-        query = "SELECT hold, count(*) FROM grades WHERE assignment = ? GROUP BY hold"
-        return {Hold(hold): count for hold, count in self.db.execute(query, (assignment,))}
 
     def answers(
         self,
@@ -201,12 +187,22 @@ class Ledger(Database):
         found = (Decision(*row) for row in self.db.execute(query, parameters))
         return [replace(d, kind=Kind(d.kind), items=tuple(json.loads(str(d.items)))) for d in found]
 
-    def rubric(self, assignment: str, exercise: str) -> list[RubricItem]:
+    def rubric(self, assignment: str, exercise: str, out_of: float = 1) -> list[RubricItem]:
+        """The items, with their points for an answer that is marked out of this many."""
         query = (
-            "SELECT id, text, points FROM rubric_items "
+            "SELECT id, text, share * ? FROM rubric_items "
             "WHERE assignment = ? AND exercise = ? AND NOT retired ORDER BY id"
         )
-        return [RubricItem(*row) for row in self.db.execute(query, (assignment, exercise))]
+        return [RubricItem(*row) for row in self.db.execute(query, (out_of, assignment, exercise))]
+
+    def ticked_items(self, mark: Decision) -> list[RubricItem]:
+        rubric = self.rubric(mark.assignment, mark.exercise, mark.out_of or 0)
+        return [item for item in rubric if item.id in mark.items]
+
+    def points_given(self, mark: Decision) -> float:
+        """With its items, and out of the points that it was made for."""
+        points = mark.value + sum(item.points for item in self.ticked_items(mark))
+        return min(max(points, 0), inf if mark.out_of is None else mark.out_of)
 
     def used_comments(self, assignment: str, exercise: str, among_last: int = 200) -> list[str]:
         """Comments to offer again, the most used first."""
@@ -232,7 +228,7 @@ class Ledger(Database):
         with self.transaction():
             rules = self._rules()
             # Saving a rubric item refreshes just those whom it could bear on.
-            common = msgspec.json.encode(vars(rules) | {"item_points": None})
+            common = msgspec.json.encode(vars(rules) | {"item_shares": None})
             digest = sha256(_rule_version() + common).hexdigest()
             if digest != self.fact("rules", str):
                 self.set_fact("rules", digest)
@@ -252,7 +248,7 @@ class Ledger(Database):
         return _Rules(
             self.settings,
             [each for name in self.column(query, EVERYONE) for each in self._for_everyone(name)],
-            dict(self.db.execute("SELECT id, points FROM rubric_items WHERE NOT retired")),
+            dict(self.db.execute("SELECT id, share FROM rubric_items WHERE NOT retired")),
             self.fact("max scores", dict[str, float]) or {},
             bool(self.value("SELECT 1 FROM mistakes WHERE student = ?", EVERYONE)),
         )
@@ -278,7 +274,7 @@ class Ledger(Database):
             else:
                 record = _RECORD.decode(stored)
                 decisions += self.decisions(student, name)
-                grade = final_grade(record, settings, decisions, rules.item_points, slip_days_left)
+                grade = final_grade(record, settings, decisions, rules.item_shares, slip_days_left)
                 has_other_points = record.max_score != rules.max_scores.get(name, record.max_score)
                 is_outdated = has_other_points or scheme not in (None, settings.of(name).scheme)
                 grade.holds += [Hold.OUTDATED] * is_outdated

@@ -1,5 +1,6 @@
 """`marks.csv` as a spreadsheet: reading what was typed, and appending rows to fill in."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from mcrl_grader.errors import UserError, did_you_mean
-from mcrl_grader.gradebook.decisions import Kind
+from mcrl_grader.gradebook.decisions import Decision, Kind
 from mcrl_grader.gradebook.ledger import Ledger
 from mcrl_grader.sheets import BOM, NUMBER, KnownIds, Row, Sheet, csv_text, is_rounded, read_sheet
 from mcrl_grader.text import folded, squashed
@@ -33,6 +34,14 @@ class Cell(NamedTuple):
     text: str
     out_of: float | None
     answer_id: str
+
+    @property
+    def signature(self) -> str:
+        """What a decision keeps as its `row`, to be matched with this cell again."""
+        text = " ".join(self.text.split())  # a spreadsheet may change its line endings
+        return json.dumps(
+            [squashed(self.exercise), self.kind, self.value, text, self.out_of, self.answer_id]
+        )
 
 
 class Blank(NamedTuple):
@@ -135,6 +144,19 @@ class UnknownStudent(UserError):
         nearest = get_close_matches(folded(student), known, n=1)
         hint = f"Did you mean {nearest[0]!r}?" if nearest else "The ids are in grades.csv."
         return f"{where}: there is no student {student!r} in {assignment}. {hint}"
+
+
+def row_of(decision: Decision) -> dict[str, str]:
+    """The row that a decision was read from, as it was typed."""
+    _, kind, value, _, out_of, answer = json.loads(decision.row)
+    return {
+        "student": decision.student,
+        "assignment": decision.assignment,
+        "exercise": decision.exercise,
+        "out_of": "" if out_of is None else repr(out_of).removesuffix(".0"),
+        kind: decision.text or repr(value).removesuffix(".0"),
+        "answer_id": answer,
+    }
 
 
 def read_marks(path: Path, book: Ledger) -> Marks:

@@ -51,7 +51,8 @@ CREATE INDEX decisions_by_student ON decisions (student, assignment);
 CREATE INDEX comments_by_exercise ON decisions (assignment, exercise) WHERE kind = 'comment';
 CREATE TABLE rubric_items (
     id INTEGER PRIMARY KEY, assignment TEXT NOT NULL, exercise TEXT NOT NULL, text TEXT NOT NULL,
-    points REAL NOT NULL, retired INTEGER NOT NULL
+    share REAL NOT NULL,  -- of the points on offer, so that it follows them
+    retired INTEGER NOT NULL
 );
 CREATE TABLE mistakes (student TEXT NOT NULL, assignment TEXT NOT NULL, message TEXT NOT NULL);
 CREATE INDEX mistakes_by_student ON mistakes (student, assignment);

@@ -2,10 +2,9 @@
 
 A cell becomes a decision when it is first read, and is bound to the work that is current then.
 Changing the cell makes a new decision, and clearing it withdraws the decision. Sorting the rows,
-or editing another cell of the row, does neither.
+or editing another cell of the row, does neither. See `older_copies` for when clearing is doubted.
 """
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -25,26 +24,44 @@ from mcrl_grader.gradebook.decisions import (
     work_id,
 )
 from mcrl_grader.gradebook.folder import MARKS
+from mcrl_grader.gradebook.history import describe
 from mcrl_grader.gradebook.hosting import forget_lost_views
-from mcrl_grader.gradebook.marks import Blank, Cell, Marks, read_marks
+from mcrl_grader.gradebook.marks import Blank, Cell, Marks, read_marks, row_of
+from mcrl_grader.gradebook.older_copies import could_be_older_copy, note_settled, taken_back
 from mcrl_grader.sheets import number_text
-from mcrl_grader.text import squashed, warn
+from mcrl_grader.text import warn
 
 _Key = tuple[str, str]  # a student and an assignment
 _ANYONE: _Key = (EVERYONE, "")
 _NO_ANSWER = answer_id("")
+_PERHAPS_OVERWRITTEN = (
+    "An older copy may have been saved over it. Run `mcrl-grader report` with --restore to write "
+    "this back, or with --withdraw if you meant it."
+)
 
 
-def take_in_marks(book: Gradebook) -> Marks:
-    """Take in each folder's marks.csv, and what the host has. Returns the file in `book.out`."""
+def take_in_marks(book: Gradebook, *, is_deliberate: bool = False) -> Marks:
+    """Take in each folder's marks.csv, and what the host has. Returns the file in `book.out`.
+
+    With `is_deliberate`, a person has said that whatever the files lack was cleared on purpose.
+    """
     with book.transaction():
         earlier = book.select_decisions("row != ''")
         files = _read_all(book, earlier)
-        affected = _reconcile(book, _together(files), earlier)
+        affected = _reconcile(book, _together(files), earlier, is_deliberate)
         book.refresh(each for key in affected for each in book.with_teammates(*key))
     if book.host:
         book.host.exchange()
     return files[0]
+
+
+def restore_marks(book: Gradebook) -> None:
+    """Write the values that marks.csv has lost back into it."""
+    earlier = book.select_decisions("row != ''")
+    files = _read_all(book, earlier)
+    marks = _together(files)
+    if not marks.mistakes:  # or a row that could not be read would be written twice
+        files[0].append(map(row_of, taken_back(book, marks.cells, earlier)))
 
 
 def _read_all(book: Gradebook, earlier: list[Decision]) -> list[Marks]:
@@ -57,7 +74,7 @@ def _read_all(book: Gradebook, earlier: list[Decision]) -> list[Marks]:
         return files
     present = {_identity(cell) for marks in files for cell in marks.cells}
     lost = [d for d in earlier if (d.student, d.assignment, d.row) not in present]
-    if rows := [_row_of(each) for each in lost if not each.withdrawn_at]:
+    if rows := [row_of(each) for each in lost if not each.withdrawn_at]:
         warn(f"A marks.csv was gone. It has been written again, as {gone[0].path}.")
     for marks in gone:
         read_marks(marks.path, book).append(rows)
@@ -76,7 +93,7 @@ def _together(files: list[Marks]) -> Marks:
 
 
 def _identity(cell: Cell) -> tuple[str, str, str]:
-    return cell.student, cell.assignment, _signature(cell)
+    return cell.student, cell.assignment, cell.signature
 
 
 def blank_rows(book: Gradebook) -> Iterator[Blank]:
@@ -95,7 +112,9 @@ def blank_rows(book: Gradebook) -> Iterator[Blank]:
         yield from sorted(blanks, key=lambda blank: blank.exercise)
 
 
-def _reconcile(book: Gradebook, marks: Marks, earlier: list[Decision]) -> set[_Key]:
+def _reconcile(
+    book: Gradebook, marks: Marks, earlier: list[Decision], is_deliberate: bool
+) -> set[_Key]:
     """Returns the grades that may have changed."""
     unmatched: dict[tuple[str, str, str], list[Decision]] = defaultdict(list)
     for decision in earlier:
@@ -116,7 +135,7 @@ def _reconcile(book: Gradebook, marks: Marks, earlier: list[Decision]) -> set[_K
         affected.add(key)
     if not marks.mistakes:  # or a row that could not be read would count as cleared
         cleared = [decision for decisions in unmatched.values() for decision in decisions]
-        book.retract(cleared, marker, unlink=True)
+        mistakes += _withdraw(book, cleared, marks, earlier, is_deliberate)
         affected.update((decision.student, decision.assignment) for decision in cleared)
     mistakes += _contradictions(book, read)
 
@@ -127,6 +146,35 @@ def _reconcile(book: Gradebook, marks: Marks, earlier: list[Decision]) -> set[_K
     return affected | {(student, assignment) for student, assignment, _ in mistakes}
 
 
+def _withdraw(
+    book: Gradebook,
+    cleared: list[Decision],
+    marks: Marks,
+    earlier: list[Decision],
+    is_deliberate: bool,
+) -> list[tuple[str, str, str]]:
+    """Withdraw what is no longer typed. What an older copy may have erased stays, as a mistake."""
+    lost = taken_back(book, marks.cells, earlier) if cleared else []
+    notices = [
+        (
+            d.student,
+            d.assignment,
+            f"{MARKS} no longer has this for {d.student} in {d.assignment}: {describe(book, d)}.",
+        )
+        for d in lost
+    ]
+    if lost and not is_deliberate and could_be_older_copy(book, marks.cells, earlier, lost):
+        book.retract(set(cleared) - set(lost), current_user(), unlink=True)
+        return [
+            (student, name, f"{text} {_PERHAPS_OVERWRITTEN}") for student, name, text in notices
+        ]
+    book.retract(cleared, current_user(), unlink=True)
+    note_settled(book)
+    for _, _, text in notices:
+        warn(f"{text} It is withdrawn.")
+    return []
+
+
 def _decision(book: Gradebook, cell: Cell, *, was_in_doubt: bool) -> Decision:
     record = book.record(cell.student, cell.assignment)
     if not record:
@@ -135,7 +183,7 @@ def _decision(book: Gradebook, cell: Cell, *, was_in_doubt: bool) -> Decision:
     decision = Decision(
         cell.student, cell.assignment, cell.kind, cell.exercise, cell.value, cell.text
     )
-    decision = replace(decision, row=_signature(cell))
+    decision = replace(decision, row=cell.signature)
     answer = "" if cell.answer_id == _NO_ANSWER else cell.answer_id
     if cell.exercise:
         set_aside = book.settings.of(cell.assignment).skip
@@ -188,22 +236,3 @@ def _contradictions(
 
 def _located(cell: Cell, message: str) -> str:
     return f"{cell.where}: {message[:1].lower()}{message[1:]}"
-
-
-def _signature(cell: Cell) -> str:
-    text = " ".join(cell.text.split())  # a spreadsheet may change its line endings
-    return json.dumps(
-        [squashed(cell.exercise), cell.kind, cell.value, text, cell.out_of, cell.answer_id]
-    )
-
-
-def _row_of(decision: Decision) -> dict[str, str]:
-    _, kind, value, _, out_of, answer = json.loads(decision.row)
-    return {
-        "student": decision.student,
-        "assignment": decision.assignment,
-        "exercise": decision.exercise,
-        "out_of": "" if out_of is None else repr(out_of).removesuffix(".0"),
-        kind: decision.text or repr(value).removesuffix(".0"),
-        "answer_id": answer,
-    }

@@ -76,8 +76,8 @@ class Marking:
         if not self.book.value(begun, *key) and (items := Rubric.read(self.question.rubric).items):
             with self.book.transaction():
                 for text, share in () if self.book.value(begun, *key) else items.items():
-                    self.book.save_rubric_item(*key, text, share * out_of)
-        return self.book.rubric(*key)
+                    self.book.save_rubric_item(*key, text, share)
+        return self.book.rubric(*key, out_of)
 
     def reservation(self, answer: Answer) -> str:
         return f"{self.assignment}/{self.exercise}/{answer.likeness}"

@@ -108,7 +108,9 @@ def save(name: str, exercise: str, alias: str) -> Response:
             if give := form.get("give"):
                 out_of = record.exercises[exercise].pending
                 whole = (
-                    full_marks(book.rubric(name, exercise), out_of) if give == "full" else Mark()
+                    full_marks(book.rubric(name, exercise, out_of), out_of)
+                    if give == "full"
+                    else Mark()
                 )
                 draft = draft._replace(items=whole.items, points=whole.points)
             elif not (draft.items or form.get("points", "").strip()):

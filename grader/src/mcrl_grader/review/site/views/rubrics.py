@@ -38,44 +38,34 @@ def rubric(name: str, exercise: str) -> Response:
         items=items,
         uses={item.id: marking.question.count(index.having(item.id)) for item in items},
         out_of=out_of,
-        seen=_version(items),
+        seen=_version(items, out_of),
     )
 
 
 @blueprint.post("")
 def save(name: str, exercise: str) -> Response:
-    marking, form = marking_of(name, exercise), request.form
-    book = marking.book
+    book, form = site().book, request.form
     with book.transaction():
-        items = book.rubric(name, exercise)
-        if form.get("seen") != _version(items):
-            raise Conflict("Someone else has changed the rubric. Reload this page to see it.")
         site().index.catch_up()
-        _refuse_while_scaling_waits(marking)
+        marking = marking_of(name, exercise)
+        out_of = _out_of(marking)
+        items = book.rubric(name, exercise, out_of)
+        if form.get("seen") != _version(items, out_of):
+            raise Conflict("The rubric or its points have changed. Reload this page to see them.")
         for old in items:
             is_removed = f"remove-{old.id}" in form
             text, points = (old.text, old.points) if is_removed else _typed_item(str(old.id))
             if is_removed or text != old.text or not isclose(points, old.points, abs_tol=1e-9):
-                book.save_rubric_item(name, exercise, text, points, item=old.id, retired=is_removed)
+                share = points / out_of
+                book.save_rubric_item(name, exercise, text, share, item=old.id, retired=is_removed)
         if typed_text("text-new") or typed_text("points-new"):
-            book.save_rubric_item(name, exercise, *_typed_item("new"))
+            text, points = _typed_item("new")
+            book.save_rubric_item(name, exercise, text, points / out_of)
         if len(book.rubric(name, exercise)) > _MOST_ITEMS:
             raise UserError(f"A rubric holds at most {_MOST_ITEMS} items.")
     if (alias := request.args.get("from", "")) in marking.question.answers:
         return go(question_address(marking, "answer", alias))
     return go(question_address(marking, "rubric", saved=1))
-
-
-def _refuse_while_scaling_waits(marking: Marking) -> None:
-    """Such a mark is scaled from its items' points, which must still be the old ones."""
-    for alias in marking.question.members[index.CHANGED]:
-        grade = marking.book.grade(marking.question.answers[alias].student, marking.assignment)
-        for old in grade.stale if grade else ():
-            if old.exercise == marking.exercise and old.items and old.out_of != _out_of(marking):
-                raise UserError(
-                    "Some marks were made out of other points. Settle them first, in their queue "
-                    "or all at once with `mcrl-grader confirm --scale`."
-                )
 
 
 def _typed_item(key: str) -> tuple[str, float]:
@@ -85,9 +75,11 @@ def _typed_item(key: str) -> tuple[str, float]:
 
 
 def _out_of(marking: Marking) -> float:
-    student = next(iter(marking.question.answers.values())).student
-    return marking.record(student).exercises[marking.exercise].pending
+    question = marking.question
+    student = question.answers[question.members[index.ALL][0]].student
+    result = marking.record(student).exercises[marking.exercise]
+    return result.pending or result.max_score or 1  # an overridden answer may have awaited no mark
 
 
-def _version(items: list[RubricItem]) -> str:
-    return sha256(repr(items).encode()).hexdigest()[:16]
+def _version(items: list[RubricItem], out_of: float) -> str:
+    return sha256(repr((items, out_of)).encode()).hexdigest()[:16]
