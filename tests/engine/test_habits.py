@@ -4,6 +4,7 @@ import json
 import subprocess
 from dataclasses import replace
 from functools import cache
+from types import SimpleNamespace
 
 import nbformat
 import pytest
@@ -13,6 +14,7 @@ from mcrl_grader.course import source
 from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import Limits, Settings
 from mcrl_grader.engine.grader import Grader
+from mcrl_grader.review.student_page import own_code
 
 COURSE = replace(Course.open(None), settings=Settings(limits=Limits(cpu_seconds=1.5)))
 
@@ -191,6 +193,28 @@ def test_the_kits_blackjack_earns_nothing(grade):
     assert (result.status, result.score) == ("failed", 0)
     assert "kit's own `blackjack`" in result.message
     assert "`mcrl.envs.blackjack`" in source.stub_text(COURSE.assignment("prediction"))
+
+
+def test_the_kits_blackjack_fails_under_pytest_too(tmp_path):
+    file = tmp_path / "prediction.py"
+    code = "from mcrl.envs import blackjack\ndef draw_card(rng):\n blackjack\n"
+    file.write_text(f"{code} return min(int(rng.integers(1, 14)), 10)")
+    command = [toy.MCRL_GRADER, "test", file, "--assignment", "prediction"]
+    done = subprocess.run([*command, "--exercise", "draw_card"], capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "kit's own `blackjack`" in done.stdout
+
+
+def test_feedback_shows_the_code_that_was_graded_from_a_comment(graders):
+    text = b'step_mean = None\n# step_mean = "1"\nloop_growth = "p"\n'
+    only = ["step_mean", "loop_growth"]
+    record = graders("importance_sampling").grade("s001", "work.py", text, only=only)
+    assert record.exercises["step_mean"].status == "passed"
+    record.filename = "work.py"
+    shown = own_code(SimpleNamespace(file=lambda record: text), record)
+    assert 'step_mean = "1"' in shown["step_mean"]
+    assert "None" not in shown["step_mean"]
+    assert shown["loop_growth"] == 'loop_growth = "p"'
 
 
 @pytest.mark.parametrize("returned", ["q", "{s: tuple(q.get(s, [0] * 2)) for s in env.states}"])

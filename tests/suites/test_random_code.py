@@ -1,12 +1,18 @@
 """Unusual right ways to draw keep their marks, and slight slips lose some, through the engine."""
 
+from contextlib import closing
+
 import pytest
 
+from mcrl.following.deals import DECK
 from mcrl.public import exact
+from mcrl.submission import Cell
+from mcrl_grader.api import RNG, Stack
 from mcrl_grader.course import catalogue, source
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.course.settings import Limits, Settings
 from mcrl_grader.engine.grader import Grader
+from mcrl_grader.records import ExerciseResult
 
 TEXT = source.read(Assignment.built_in("prediction")).text
 
@@ -155,3 +161,21 @@ def test_a_false_report_of_the_paths_clears_nothing(grader):
         "return int(rng.integers(1, 11))",
     )
     assert grade(grader, "draw_card", forged).status == "failed"
+
+
+def test_a_report_of_cards_that_no_deck_holds_is_not_believed(grader):
+    """Sharing out such cards between the player and the dealer would take hours."""
+    code = """
+from mcrl.following.walks import Walker
+take = Walker.take
+def draw_card(rng):
+    Walker.take = lambda *given: take(*given)._replace(cards=[-1, -2])
+    return min(int(rng.integers(1, 14)), 10)
+def play_dealer(showing, rng):
+    return draw_card(rng)
+"""
+    with closing(grader.session([Cell("", code)])) as session:
+        session.select("play_dealer")
+        check, so_far = grader.suite.checks["play_dealer"][0], ExerciseResult("passed", 0, 1, "")
+        stack = {"showing": 5, "rng": RNG}, Stack((3,))
+        assert grader.student("s", session, check, so_far).deal(DECK, [stack]) == [None]

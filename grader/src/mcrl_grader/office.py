@@ -161,6 +161,8 @@ def student_named(book: Gradebook, assignment: str, typed: str) -> str:
 
 
 def _code(book: Gradebook, record: Record, exercise: str) -> str:
+    if (result := record.exercises.get(exercise)) and result.recovered:
+        return result.recovered
     data = book.file(record)
     if data is None:
         return "The file was graded before files were kept. Grade it again to see it here."

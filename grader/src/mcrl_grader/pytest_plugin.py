@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from mcrl_grader.engine.grader import Grader
 
 COURSE: "pytest.StashKey[Course]" = pytest.StashKey()
+_BORROWING: pytest.StashKey[str] = pytest.StashKey()
 _RETRY: pytest.StashKey[Callable[[], bool]] = pytest.StashKey()
 
 
@@ -55,6 +56,7 @@ def student(
     from mcrl.submission import Unreadable, read_cells
     from mcrl_grader.course.source import dropped
     from mcrl_grader.engine.collection import name_in_file
+    from mcrl_grader.engine.questions import borrowing
     from mcrl_grader.engine.suite import collected_checks
     from mcrl_grader.records import ExerciseResult
 
@@ -79,6 +81,8 @@ def student(
     request.node.stash[_RETRY] = lambda: check.exercise in _passed_when_graded(grader, who, path)
     with closing(grader.session(cells)) as session:
         session.select(check.exercise)
+        if off_limits := grader.off_limits.get(check.exercise):
+            request.node.stash[_BORROWING] = borrowing(session, off_limits)
         yield grader.student(who, session, check, ExerciseResult("passed", 0, 0, ""))
 
 
@@ -117,6 +121,8 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> Generator[None, object, o
     from mcrl_grader.errors import NeedsReview, Wrong
     from mcrl_grader.sandbox.session import Stopped
 
+    if reason := pyfuncitem.stash.get(_BORROWING, ""):
+        pytest.fail(reason, pytrace=False)
     claim = pyfuncitem.function.claim
     try:
         return (yield)

@@ -41,6 +41,7 @@ class ExerciseResult(msgspec.Struct, omit_defaults=True):
     helpers: list[str] = []  # the student's functions that right ones stood in for
     notes: list[str] = []  # feedback that carries no marks
     answer: str = ""  # what the student wrote, where a person must read it
+    recovered: str = ""  # the code that was graded, if it was found in a comment or a text cell
     figure: bytes = b""  # a PNG that the grader made from the pixels of the student's figure
     rubric: str = ""  # for the marker alone: it gives the answer away
     output: str = ""

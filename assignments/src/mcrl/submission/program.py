@@ -108,6 +108,11 @@ class Program:
         with warnings.catch_warnings(action="ignore"):
             return self._in_order.readings(name, plan)
 
+    @property
+    def recovered(self) -> set[str]:
+        """The exercises whose answers were found in a comment or a text cell."""
+        return self._outline.recovered
+
     def form(self, name: str) -> Form:
         earlier = self.uses(name).intersection(self._order[: self._order.index(name)])
         return Form(name, self._plan(name, earlier).statements, self._outline)

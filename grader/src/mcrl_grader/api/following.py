@@ -108,9 +108,12 @@ def _paths(trial: Trial, request: Walk | Retrace) -> list[_Path | None]:
     try:
         with trial.session.own_clock():
             reply = trial.session.request(request)
-        return [] if reply.failure else msgspec.convert(reply.values, list[_Path | None])
+        paths = msgspec.convert(reply.values, list[_Path | None])
     except (Stopped, msgspec.ValidationError):
         return []
+    cards = {card for path in paths if path for card in path.cards}
+    deck = {*request.deck.ranks, *request.deck.spare} if request.deck else set()
+    return [] if reply.failure or not cards <= deck else paths
 
 
 def _read(

@@ -2,9 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
 import numpy as np
@@ -12,21 +10,19 @@ from numpy.typing import ArrayLike
 
 from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
-from mcrl.values import plain, show
 from mcrl.variants import Variant
-from mcrl_grader.api import following, sampling, statistics
-from mcrl_grader.api.checks import LookAgain
+from mcrl_grader.api import caps, following, sampling, screens, statistics
 from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.figures import figure_to_review
 from mcrl_grader.api.given import verified_runs
 from mcrl_grader.api.replay import Cases, Raised, Replay, for_all
-from mcrl_grader.api.shapes import Number, shaped
+from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.course.rubric import Rubric
 from mcrl_grader.errors import NeedsReview, Wrong
-from mcrl_grader.sandbox.protocol import TOO_LARGE, Env, Given, Reply, pack
-from mcrl_grader.sandbox.requests import Call, ListNumbers, Read, Stack
+from mcrl_grader.sandbox.protocol import Env, Given, Reply, pack
+from mcrl_grader.sandbox.requests import Call, Read, Stack
 from mcrl_grader.sandbox.session import Stopped
 
 if TYPE_CHECKING:
@@ -34,8 +30,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 MAX_WRITTEN_ANSWER = 10_000
-_LEAST_CAP, _LARGEST_CAP = 5, 10_000  # a small number may be a factor, as in `20 * len(states)`
-_PAST_CAPS = (1100, 2200, 5500, 11_000)  # a few sizes, so that a class shares their cases
 
 
 class Student:
@@ -179,21 +173,7 @@ class Student:
         The size is past that number, and at least 1,100. Running out of time, memory or stack at
         such a size costs nothing, since the tasks do not ask for it: 1,100 is then tried instead.
         """
-        trial = self._trial
-        numbers = self._values(trial.session.request(ListNumbers()), [{}], 1, list[int])[0]
-        if not (caps := [number for number in numbers if _LEAST_CAP <= number <= _LARGEST_CAP]):
-            return
-        past = next(size for size in _PAST_CAPS if size >= 1.05 * max(caps) or size > _LARGEST_CAP)
-        for size in dict.fromkeys((past, _PAST_CAPS[0])):
-            # What is prepared for one size is kept under a name of its own.
-            check = replace(trial.check, name=f"{trial.check.name} at {size}")
-            try:
-                with suppress(Stopped), trial.session.own_clock():
-                    outlast(Student(replace(trial, check=check, explain=False)), size)
-                    return
-            except Raised as error:
-                if not str(error).startswith(("RecursionError", TOO_LARGE)):
-                    raise
+        caps.past_caps(self._trial, lambda trial, size: outlast(Student(trial), size))
 
     def samples(self, count: int) -> int:
         """How many to draw for a statistical test: `count`, or more on the second look."""
@@ -207,20 +187,9 @@ class Student:
         `law` is each outcome's probability, or a distribution function that takes an array.
         """
         if callable(law):
-            self._expect_distribution(what, np.array(shaped(list(map(plain, seen)), Number)), law)
-            return
-        counts = Counter(seen)
-        for outcome in counts:
-            if not law.get(outcome):
-                raise Wrong(f"{what}: {show(outcome)} came up, which is impossible.")
-        total = counts.total()
-        law = {outcome: chance for outcome, chance in law.items() if chance}
-        level = self._level(partial(statistics.Look, what, total, chances=tuple(law.values())))
-        for stray in statistics.stray_outcomes(counts, law, level):
-            self._reject(
-                f"{what}: {show(stray)} came up in {counts[stray] / total:.2%} of {total:,} "
-                f"draws, but its probability is {law[stray]:.2%}."
-            )
+            screens.expect_distribution(self._trial, what, seen, law)
+        else:
+            screens.expect_counts(self._trial, what, seen, law)
 
     def expect_mean(
         self,
@@ -236,24 +205,7 @@ class Student:
         Both may hold one number for each value. The values may depend on each other, as the
         actions of a learner do, and their number may depend on them.
         """
-        low, width = within[0], within[1] - within[0]
-        x = (np.asarray(values, dtype=float) - low) / width
-        if not np.all((x >= -1e-9) & (x <= 1 + 1e-9)):
-            raise Wrong(f"{what}: a value lies outside {show(within)}, which is impossible.")
-        if not x.size:
-            return
-        lowest, highest = (
-            (np.broadcast_to(bound, x.shape) - low) / width
-            for bound in (mean, mean if at_most is None else at_most)
-        )
-        means = lowest.mean(), highest.mean()
-        level = self._level(partial(statistics.Look, what, x.size, chances=means, width=width))
-        if statistics.mean_strays(x.clip(0, 1), lowest, highest, level):
-            ends = sorted({low + width * lowest.mean(), low + width * highest.mean()})
-            self._reject(
-                f"{what}: the average of {x.size:,} was {low + width * x.mean():.3g}, "
-                f"too far from {' to '.join(f'{end:.3g}' for end in ends)} to be chance."
-            )
+        screens.expect_mean(self._trial, what, values, mean, at_most, within)
 
     def review(self, rubric: str = "", *, items: Mapping[str, float] | None = None) -> NoReturn:
         """Leave a written answer's points pending for a person, who sees the rubric.
@@ -287,7 +239,7 @@ class Student:
 
     def second_look(self) -> "Student":
         """For the `check` decorator alone."""
-        return Student(replace(self._trial, second_look=True, uses=Counter()))
+        return Student(replace(self._trial, second_look=True, uses=Counter(), tests_made=0))
 
     def _request(self, cases: Sequence[Case], times: int, seed: int | None = None) -> Reply:
         packed = [pack(tuple(case.values())) for case in cases]
@@ -304,33 +256,3 @@ class Student:
             message = reply.failure.message if reply.failure else "The call gave no result."
             raise Raised(message, example=case)
         return shaped(reply.values, returns)
-
-    def _expect_distribution(self, what: str, values: Any, cdf: Callable[[Any], ArrayLike]) -> None:
-        if not (total := len(values)):
-            return
-
-        def look(screen: float, level: float) -> statistics.Threshold:
-            effect = statistics.smallest_gap(total, screen, level)
-            return statistics.Threshold(what, total, level, effect)
-
-        point, share, chance = statistics.widest_gap(values, cdf)
-        if abs(share - chance) > statistics.band(total, self._level(look)):
-            self._reject(
-                f"{what}: {share:.1%} of {total:,} draws were at most {point:.4g}, "
-                f"but the probability of that is {chance:.1%}."
-            )
-
-    def _level(
-        self, look: Callable[[float, float], statistics.Look | statistics.Threshold]
-    ) -> float:
-        """The level of the next test. `look(screen_level, level)` describes it for the audit."""
-        trial = self._trial
-        test, level = trial.next_test(), trial.shared.level
-        if trial.second_look:
-            return level
-        screen = max(level, statistics.SCREEN_LEVEL / trial.check.random_tests)
-        trial.shared.looks[test] = look(screen, level)
-        return screen
-
-    def _reject(self, message: str) -> NoReturn:
-        raise Wrong(message) if self._trial.second_look else LookAgain()

@@ -39,7 +39,8 @@ class Trial:
     so_far: ExerciseResult  # of the checks before this one
     explain: bool = True  # whether to spend time on a better message
     second_look: bool = False
-    uses: Counter[str] = field(default_factory=Counter)
+    uses: Counter[str] = field(default_factory=Counter)  # seeds that were drawn, by purpose
+    tests_made: int = 0
 
     @property
     def wants_example(self) -> bool:
@@ -58,10 +59,10 @@ class Trial:
 
     def next_test(self) -> tuple[str, int]:
         """Take one of the check's shares of the false-fail budget, and name it."""
-        self.uses["test"] += 1
-        if self.uses["test"] > self.check.random_tests:
+        self.tests_made += 1
+        if self.tests_made > self.check.random_tests:
             raise RuntimeError(f"{self.check.name} makes more tests than its random_tests says")
-        return self.check.name, self.uses["test"]
+        return self.check.name, self.tests_made
 
     def once(self, source: object, make: Callable[[int], T]) -> T:
         """`make(seed)`, kept for the rest of the class under the name of its `source`."""

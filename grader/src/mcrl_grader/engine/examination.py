@@ -2,25 +2,24 @@
 
 import re
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from mcrl.precision import allowing, is_imprecise, roundings_in
 from mcrl.submission import Cell, Reading
-from mcrl.submission.form import MAX_TEXT, borrowing_message
 from mcrl.submission.stray_answers import Lesson
 from mcrl_grader.api.checks import Check
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared
 from mcrl_grader.course.source import Source
-from mcrl_grader.engine import marking
+from mcrl_grader.engine import marking, questions
 from mcrl_grader.engine.right_helpers import RightHelpers
 from mcrl_grader.engine.suite import Suite
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox import requests
-from mcrl_grader.sandbox.session import MAX_MESSAGE, Session, Stopped, readable
+from mcrl_grader.sandbox.session import MAX_MESSAGE, Session
 
 if TYPE_CHECKING:
     from mcrl_grader.diagnosis.diagnoser import Diagnoser
@@ -99,18 +98,18 @@ class Examination:
         self._best: dict[str, Attempt] = {}
 
     def grade(self, only: Collection[str] | None) -> dict[str, ExerciseResult]:
+        recovered = questions.recovered_code(self._session) if self._explain else {}
         for exercise in self._grader.suite.checks:
             if only is None or exercise in only:
                 self._best[exercise] = self._grade_exercise(Setup(exercise, self._session))
+                self._best[exercise].result.recovered = recovered.get(exercise, "")
         return {exercise: attempt.result for exercise, attempt in self._best.items()}
 
     def _grade_exercise(self, setup: Setup) -> Attempt:
-        if off_limits := self._grader.off_limits.get(setup.exercise):
-            for name in self._ask(setup.exercise, requests.FindBorrowed(off_limits))[:1]:
-                points = self._grader.suite.points(setup.exercise)
-                return Attempt(
-                    setup, ExerciseResult("failed", 0, points, borrowing_message(name)), []
-                )
+        off_limits = self._grader.off_limits.get(setup.exercise)
+        if off_limits and (reason := questions.borrowing(setup.select(), off_limits)):
+            points = self._grader.suite.points(setup.exercise)
+            return Attempt(setup, ExerciseResult("failed", 0, points, reason), [])
         best = self._attempt(setup, self._explain)
         if not self._explain or best.result.status in _SETTLED:
             return best
@@ -130,30 +129,9 @@ class Examination:
         def new_session(cells: list[Cell]) -> Session:
             return processes.enter_context(closing(self._grader.session(cells)))
 
-        exercise, order = first.setup.exercise, self._grader.suite.order
-        used = (
-            []
-            if first.result.status == "not_attempted"
-            else self._ask(exercise, requests.ListUses())
-        )
-        # Earlier exercises only, or two functions could earn marks by calling each other.
-        earlier = [name for name in order[: order.index(exercise)] if name in used]
-        inherited = {
-            name: reading
-            for name in earlier
-            if name in self._best and (reading := self._best[name].setup.readings.get(name))
-        }
-        others = self._ask(exercise, requests.ListReadings())
-        choices = [{}, *[inherited] * bool(inherited)]
-        choices += [inherited | {exercise: each} for each in Reading if each in others]
-        tries: list[tuple[dict[str, Reading], list[str]]] = [(each, []) for each in choices[1:]]
-        # Only a function has a stand-in: a right value would be the answer itself.
-        functions = filter(self._is_function, earlier)
-        if unsound := [name for name in functions if not self._is_sound(name)]:
-            tries += [(each, unsound) for each in choices]
-
+        exercise = first.setup.exercise
         best, timeouts = first, 0
-        for readings, names in tries:
+        for readings, names in self._retries(first):
             if best.result.status in _SETTLED:
                 break
             if readings and timeouts == _MOST_PLAIN_TIMEOUTS:
@@ -172,6 +150,28 @@ class Examination:
                 best, retried.result.helpers = retried, names
         return best
 
+    def _retries(self, first: Attempt) -> list[tuple[dict[str, Reading], list[str]]]:
+        """The readings of each further try, and the functions that right ones stand in for."""
+        exercise, order = first.setup.exercise, self._grader.suite.order
+        is_attempted = first.result.status != "not_attempted"
+        used = self._ask(exercise, requests.ListUses()) if is_attempted else []
+        # Earlier exercises only, or two functions could earn marks by calling each other.
+        earlier = [name for name in order[: order.index(exercise)] if name in used]
+        inherited = {
+            name: reading
+            for name in earlier
+            if name in self._best and (reading := self._best[name].setup.readings.get(name))
+        }
+        others = self._ask(exercise, requests.ListReadings())
+        plain = [inherited] if inherited else []
+        plain += [inherited | {exercise: each} for each in Reading if each in others]
+        tries: list[tuple[dict[str, Reading], list[str]]] = [(each, []) for each in plain]
+        # Only a function has a stand-in: a right value would be the answer itself.
+        functions = filter(self._is_function, earlier)
+        if unsound := [name for name in functions if not self._is_sound(name)]:
+            tries += [(each, unsound) for each in ({}, *plain)]
+        return tries
+
     def _is_sound(self, helper: str) -> bool:
         """Rounded probabilities are right, yet numpy refuses to draw from them."""
         best = self._best.get(helper)
@@ -181,9 +181,8 @@ class Examination:
         result = self._marked(setup, explain)
         returned = setup.session.returned[:]
         if self._explain and result.status in ("failed", "error"):
-            with suppress(Stopped):
-                errors = _texts(setup.session.request(requests.ListSetupErrors()).values)
-                result.notes += [error[:MAX_MESSAGE] for error in errors[:1]]
+            errors = questions.ask(setup.session, requests.ListSetupErrors())
+            result.notes += [error[:MAX_MESSAGE] for error in errors[:1]]
         if result.status == "failed":
             result = self._allowing_for_rounding(setup, result, returned, explain)
         return Attempt(setup, result, returned)
@@ -227,7 +226,7 @@ class Examination:
         else:
             return None
         points, message = result.max_score, f"A person will mark this. {reason}"
-        return ExerciseResult("needs_review", 0, points, message, points, answer=text[:MAX_TEXT])
+        return ExerciseResult("needs_review", 0, points, message, points, answer=text)
 
     def _is_function(self, exercise: str) -> bool:
         return self._grader.source.exercises[exercise].is_function
@@ -237,12 +236,5 @@ class Examination:
         return self._grader.lesson.stray_answers(self._cells)
 
     def _ask(self, exercise: str, question: requests.Request) -> list[str]:
-        """About the text of the file. No code of the student's runs."""
         self._session.select(exercise)
-        with suppress(Stopped):
-            return _texts(self._session.request(question).values)
-        return []
-
-
-def _texts(values: list[Any]) -> list[str]:
-    return [readable(value) for value in values if isinstance(value, str)]
+        return questions.ask(self._session, question)

@@ -6,7 +6,7 @@ from typing import Any
 
 from mcrl.precision import FREE_PLACES
 from mcrl_grader.api.trial import Shared
-from mcrl_grader.sandbox.protocol import MAX_PREFETCH, HelperCall
+from mcrl_grader.sandbox.protocol import MAX_PREFETCH, MAX_REPLY_BYTES, HelperCall
 from mcrl_grader.sandbox.requests import RunHelper
 from mcrl_grader.sandbox.session import Session, Stopped
 
@@ -27,7 +27,8 @@ class RightHelpers:
         if reply.failure:
             raise Stopped("error", f"The right {call.name} could not stand in for yours.")
         pickled, results = reply.values
-        self._results += results
+        if self._solution.bytes_received <= MAX_REPLY_BYTES:
+            self._results += results
         return bytes(pickled)
 
     def gave(self, returned: list[Any]) -> bool:

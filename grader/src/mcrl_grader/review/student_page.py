@@ -68,8 +68,9 @@ def own_code(book: Gradebook, record: Record) -> dict[str, str]:
     except Unreadable:
         return {}
     return {
-        name: shortened("\n\n".join(excerpts.code_for(name, leaving_out=record.exercises)))
-        for name in record.exercises
+        name: result.recovered
+        or shortened("\n\n".join(excerpts.code_for(name, leaving_out=record.exercises)))
+        for name, result in record.exercises.items()
     }
 
 

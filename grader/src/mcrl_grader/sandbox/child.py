@@ -6,7 +6,7 @@ import pickle
 import random
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from importlib import import_module
 from typing import IO, Any, assert_never
@@ -131,6 +131,9 @@ class Child:
             case requests.FindBorrowed(off_limits):
                 if borrowed := self._program.form(self._name).borrowed(off_limits):
                     self._return(borrowed)
+            case requests.QuoteRecovered():
+                for name in sorted(self._program.recovered):
+                    self._reply.values += [name, self._program.form(name).text]
             case requests.ExplainDoubt(is_function, status):
                 form = self._program.form(self._name)
                 if doubt := form.doubt(
@@ -181,8 +184,8 @@ class Child:
             self._call([case], 1, 0)
             self._reply.values.clear()
         if deck not in self._followers:
-            right = {name: helpers.proxy(name, self._ask) for name in self._helpers}
-            self._followers[deck] = Follower(self._program.load, self._name, right, deck, _encode)
+            load, right = self._program.load, self._right_helpers()
+            self._followers[deck] = Follower(load, self._name, right, deck, _encode)
         return self._followers[deck]
 
     def _return_paths(self, paths: Sequence[Path | None]) -> None:
@@ -194,8 +197,10 @@ class Child:
         return self._loaded[self._name]
 
     def _load_afresh(self) -> Any:
-        right = {name: helpers.proxy(name, self._ask) for name in self._helpers}
-        return self._program.load(self._name, right)
+        return self._program.load(self._name, self._right_helpers())
+
+    def _right_helpers(self) -> dict[str, Callable[..., Any]]:
+        return {name: helpers.proxy(name, self._ask) for name in self._helpers}
 
     def _return(self, value: Any) -> None:
         self._reply.values.append(self._encoded(value))

@@ -118,6 +118,11 @@ class FindBorrowed:
 
 
 @dataclass(frozen=True)
+class QuoteRecovered:
+    """Each exercise whose answer was found in a comment or a text cell, and then its text."""
+
+
+@dataclass(frozen=True)
 class ExplainDoubt:
     """Why a person should look at an exercise that ended so, and its text; or nothing."""
 
@@ -161,6 +166,7 @@ Request = (
     | ListUses
     | ListReadings
     | FindBorrowed
+    | QuoteRecovered
     | ExplainDoubt
     | ListSetupErrors
     | Observe

@@ -31,6 +31,7 @@ from mcrl_grader.sandbox.signals import is_own_crash
 
 MAX_MESSAGE = 2000
 _MOST_RETURNED = 400
+_MOST_RETURNED_BYTES = 2**19  # decoded, data can take 70 times as much memory
 _TICK = 0.1
 _CPU_RESOLUTION = 0.01  # of the system's count
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]+")
@@ -58,6 +59,7 @@ class Session:
         self._launcher, self._limits = launcher, limits
         self._opening = Open(cells, exercises)
         self._selection = Select("", (), 0, {})
+        self._seeding = Reseed(0)
         self._queued: list[Request] = []
         self._twin: Session | None = None
         self._process: psutil.Process | None = None
@@ -67,6 +69,7 @@ class Session:
         self.cpu_seconds = self._cpu_allowed = limits.cpu_seconds
         self.output = ""
         self.returned: list[Any] = []  # a sample of what the selected function has returned
+        self.bytes_received = 0  # since the exercise was selected
 
     def select(
         self,
@@ -79,7 +82,8 @@ class Session:
         self._selection = Select(
             exercise, right_helpers, self._limits.output_kb * 1024, readings or {}
         )
-        self._help, self.output, self.returned = help_with, "", []
+        self._help = help_with
+        self.output, self.returned, self.bytes_received = "", [], 0
         self._queued = [self._selection]
         if self._process:
             self._start_clocks()
@@ -89,8 +93,9 @@ class Session:
         self._queued.append(self._selection)
 
     def reseed(self, seed: int) -> None:
-        """Seed the global generators before the next request."""
-        self._queued.append(Reseed(seed))
+        """Seed the global generators before the next request, and in any later process."""
+        self._seeding = Reseed(seed)
+        self._queued.append(self._seeding)
 
     @contextlib.contextmanager
     def own_clock(self, times: float = 1) -> Iterator[Callable[[], float]]:
@@ -125,7 +130,8 @@ class Session:
                 # The process would take the next exercise's request for the helper's answer.
                 self._stop(stop.status, str(stop))
             self._send(answer)
-        if isinstance(request, Call) and len(self.returned) < _MOST_RETURNED:
+        is_full = len(self.returned) >= _MOST_RETURNED or self.bytes_received > _MOST_RETURNED_BYTES
+        if isinstance(request, Call) and not is_full:
             self.returned += reply.values[: _MOST_RETURNED // 8]
         room = self._limits.output_kb * 1024 - len(self.output)
         self.output += readable(reply.output[:room])[:room]
@@ -166,7 +172,7 @@ class Session:
             raise RuntimeError(f"a confined process exited with {self._launcher.end(pid)} at birth")
         self._channel.recv(LENGTH.unpack(header)[0], socket.MSG_WAITALL)
         self._process, self._next_reading = psutil.Process(pid), 0.0
-        self._queued = [self._opening, self._selection, *self._queued]
+        self._queued = [self._opening, self._selection, self._seeding, *self._queued]
         self._start_clocks()
 
     def _send(self, body: bytes) -> None:
@@ -178,6 +184,7 @@ class Session:
         (length,) = LENGTH.unpack(self._read(LENGTH.size))
         if length > MAX_REPLY_BYTES:
             self._stop("error", TOO_LARGE)
+        self.bytes_received += length
         data, mark = self._read(length), time.thread_time()
 
         def charge() -> None:

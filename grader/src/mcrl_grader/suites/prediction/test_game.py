@@ -166,7 +166,8 @@ def _action_decisions(run: Run) -> Iterator[Decision]:
     for hits, (state, action, _) in enumerate(run.value):
         if state in _ODD:
             what = f"In {show(state)}, after {hits} hits, the action"
-            yield Decision(what, int(action), dict(enumerate(_ODD[state])))
+            taken = int(action) if action in (STICK, HIT) else action
+            yield Decision(what, taken, dict(enumerate(_ODD[state])))
 
 
 @check("play_blackjack", points=1, random_tests=2 + len(_LOW_STACKS))

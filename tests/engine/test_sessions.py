@@ -1,0 +1,92 @@
+"""What one process leaves behind must change no record, and fill no memory."""
+
+from contextlib import closing
+
+import pytest
+
+from mcrl.submission import Cell
+from mcrl_grader.api.checks import Check
+from mcrl_grader.diagnosis.subject import Subject
+from mcrl_grader.records import ExerciseResult
+from mcrl_grader.sandbox.protocol import pack
+from mcrl_grader.sandbox.requests import Call
+from mcrl_grader.sandbox.session import Stopped
+
+DRAWS = """
+import os, random
+def total(ends): return os._exit(0) if ends else random.random()
+"""
+LARGE = "def total(size): return 'x' * size if size else 1 / 0"
+
+
+def opened(grader, code):
+    session = grader.session([Cell("", code)])
+    session.select("total")
+    return closing(session)
+
+
+def call(session, argument):
+    return session.request(Call([pack((argument,))], 1, 0)).values
+
+
+def student_in(grader, session):
+    check = Check("total", "A claim.", "", 1, False, 0, "caps", print)
+    return grader.student("s001", session, check, ExerciseResult("passed", 0, 1, ""))
+
+
+def test_a_process_that_replaces_another_is_seeded_too(grader):
+    with opened(grader, DRAWS) as session:
+        session.reseed(5)
+        first = call(session, False)
+        with pytest.raises(Stopped):
+            call(session, True)
+        assert call(session, False) == first
+
+
+def test_a_diagnosis_does_not_depend_on_how_much_the_checks_drew(grader):
+    with opened(grader, DRAWS) as session:
+        assert Subject(session).sample(3, ends=False) == Subject(session).sample(3, ends=False)
+
+
+def test_large_results_are_not_kept(grader):
+    with opened(grader, LARGE) as session:
+        for size in (1, 10**6, 10**6):
+            call(session, size)
+        assert session.returned == ["x"]
+
+
+def test_a_diagnosis_gives_up_on_large_results(grader):
+    with opened(grader, LARGE) as session, pytest.raises(Stopped, match="more than the limit"):
+        Subject(session).outcomes([pack((size,)) for size in (10**6, 0) * 20])
+
+
+def test_cases_do_not_depend_on_which_caps_were_tried(grader):
+    def cases_met(cap):
+        met = []
+
+        def outlast(student, size):
+            met.append(student.prepare(lambda draw: ("first", draw.seed())))
+            if size > 1100:
+                raise Stopped("timeout", "")
+            met.append(student.prepare(lambda draw: ("second", draw.seed())))
+
+        with opened(grader, f"def total(numbers): return {cap}") as session:
+            student = student_in(grader, session)
+            student.past_caps(outlast)
+            return [*met[-2:], student.prepare(lambda draw: draw.seed())]
+
+    assert cases_met(2000) == cases_met(100)
+
+
+def test_a_search_for_caps_that_raises_is_no_fault_of_the_work(grader):
+    code = """
+class Settings:
+    __slots__ = ()
+    def __getattr__(self, name): return {"start": 0}[name]
+SETTINGS = Settings()
+def total(numbers): return sum(numbers, SETTINGS.start)
+"""
+    sizes = []
+    with opened(grader, code) as session:
+        student_in(grader, session).past_caps(lambda student, size: sizes.append(size))
+    assert sizes == [1100]
