@@ -1,4 +1,4 @@
-"""The estimators and bounds beyond the chapter, under the names and signatures of the exercises."""
+"""The estimators and bounds of `advanced`, under the names and signatures of the exercises."""
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -177,7 +177,5 @@ def control_round(
 ) -> tuple[Rows, Rows]:
     """Off-policy control that goes on from the values `q` and their total weights `c`."""
     learner = _ResumedLearner(behavior, gamma, q, c)
-    for episode in episodes:
-        learner.begin_episode()
-        all(learner.read(*step) for step in reversed(episode))
+    learner.learn(episodes)
     return {s: learner.row(s) for s in q}, {s: learner.totals(s) for s in q}

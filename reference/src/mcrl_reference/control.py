@@ -27,6 +27,14 @@ class GreedyLearner:
         self._tail_chance *= self.behavior[state][action]
         return self.row(state)[action] >= self.rival(state, action)
 
+    def learn(self, episodes: Sequence[Episode]) -> None:
+        """Read each episode from its end, as far back as its first action that is not greedy."""
+        for episode in episodes:
+            self.begin_episode()
+            for step in reversed(episode):
+                if not self.read(*step):
+                    break
+
     def reward_for(self, state: State, action: int, value: float) -> float:
         """The reward with which reading this step would leave Q(state, action) at `value`."""
         weighted, total = self._sums[state].get(action, (0.0, 0.0))
@@ -49,7 +57,5 @@ def off_policy_control(
 ) -> dict[State, list[float]]:
     """Q for every state of `behavior`. An action that ties for the best counts as greedy."""
     learner = GreedyLearner(behavior, gamma, q0)
-    for episode in episodes:
-        learner.begin_episode()
-        all(learner.read(*step) for step in reversed(episode))
+    learner.learn(episodes)
     return {state: learner.row(state) for state in behavior}

@@ -1,4 +1,4 @@
-"""The chapter's formulas, each derived in sympy from its model.
+"""The course's formulas, each derived in sympy from its model.
 
 Every parameter is an exact number or a sympy expression, and defaults to the symbol of its own
 name. A general form is derived once, and a student's numbers are then put into it.
@@ -71,7 +71,7 @@ def largest_weight(eps: Expr, n: Expr, distance: Expr) -> Expr:
 
 @_derivation
 def loop_term(p: Expr, b: Expr, k: Expr) -> Expr:
-    """Exercise 5.7: what episodes with k self-loops add to E_b[(ρG)²].
+    """What episodes with k self-loops add to E_b[(ρG)²] in `infinite_variance`.
 
     Left loops with probability p, and otherwise ends with reward 1. b is the chance of left.
     """
@@ -93,7 +93,7 @@ def loop_partial_sum(p: Expr, b: Expr, n: Expr) -> Expr:
 
 @_derivation
 def self_loop_value(p: Expr, r: Expr, r_end: Expr) -> Expr:
-    """Exercise 5.2, γ = 1: the state loops with probability p and reward r, or ends with r_end."""
+    """Of a state that loops with probability p and reward r, or ends with r_end; γ = 1."""
     value = sympy.Dummy()
     bellman = p * (r + value) + (1 - p) * r_end - value
     return -bellman.subs(value, 0) / bellman.diff(value)
@@ -122,20 +122,20 @@ def every_visit_bias(p: Expr, r: Expr, n: Expr) -> Expr:
 
 @_derivation
 def gradient_step(V: Expr, G: Expr, alpha: Expr) -> Expr:
-    """Exercise 5.4: V after one step of gradient descent on half the squared error."""
+    """V after one step of gradient descent on half the squared error."""
     return V - alpha * sympy.diff((G - V) ** 2 / 2, V)
 
 
 @_derivation
 def two_step_ratio(pi1: Expr, pi2: Expr, b1: Expr, b2: Expr) -> Expr:
-    """Exercise 5.5: a two-step trajectory's probability under π over that under b."""
+    """A two-step trajectory's probability under π over that under b."""
     p1, p2 = sympy.Dummy(), sympy.Dummy()
     return (pi1 * p1 * pi2 * p2) / (b1 * p1 * b2 * p2)
 
 
 @_derivation
 def uncovered_bias(pi3: Expr, G3: Expr) -> Expr:
-    """Exercise 5.5: E_b[ρG] − V^π for one choice of three actions, when b never takes the third."""
+    """E_b[ρG] − V^π for one choice of three actions, when b never takes the third."""
     covered = [(sympy.Dummy(), sympy.Dummy(), sympy.Dummy()) for _ in range(2)]
     value = sum(pi * G for pi, _, G in covered) + pi3 * G3
     return sum(b * (pi / b) * G for pi, b, G in covered) - value
@@ -143,7 +143,7 @@ def uncovered_bias(pi3: Expr, G3: Expr) -> Expr:
 
 @_derivation
 def one_episode_weighted(rho: Expr, G: Expr) -> Expr:
-    """Exercise 5.6: weighted IS after one episode of positive weight."""
+    """Weighted IS after one episode of positive weight."""
     return rho * G / rho
 
 
@@ -177,7 +177,7 @@ def improvement_gain(eps: Expr, w: Expr, q1: Expr, q2: Expr) -> Expr:
 
 @_derivation
 def later_ratio_mean(pi: Expr, b: Expr) -> Expr:
-    """Exercise 5.10: E_b of a later step's ratio, whatever came before, with two actions."""
+    """E_b of a later step's ratio, whatever came before, with two actions."""
     return sum(chance * (target / chance) for target, chance in ((pi, b), (1 - pi, 1 - b)))
 
 

@@ -1,12 +1,15 @@
 """Every episode of a small MDP with its probability, which turns expectations into finite sums."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations_with_replacement
 from math import comb, factorial, prod
+from typing import TypeVar
 
 from mcrl.mdp import MDP, Episode, Policy, State, Step
 from mcrl_reference.tables import policy_array
+
+T = TypeVar("T")
 
 # The most steps that a list of episodes, or episodes that a list of batches, may hold.
 LIMIT = 2_000_000
@@ -62,9 +65,14 @@ def enumerate_batches(
         raise ValueError(f"a batch needs at least 1 episode, not {n}")
     if n * comb(len(episodes) + n - 1, n) > LIMIT:
         raise ValueError(f"the batches hold over {LIMIT:,} episodes: use a smaller n")
-    batches = []
-    for picks in combinations_with_replacement(range(len(episodes)), n):
-        orders = factorial(n) // prod(map(factorial, Counter(picks).values()))
-        chance = orders * prod(episodes[i][0] for i in picks)
-        batches.append((chance, [list(episodes[i][1]) for i in picks]))
-    return batches
+    return [
+        (orders * prod(chance for chance, _ in picks), [list(episode) for _, episode in picks])
+        for picks, orders in multisets(episodes, n)
+    ]
+
+
+def multisets(items: Sequence[T], n: int) -> Iterator[tuple[list[T], int]]:
+    """Each way to choose n with repeats, and the number of orders in which it can come."""
+    for places in combinations_with_replacement(range(len(items)), n):
+        repeats = prod(map(factorial, Counter(places).values()))
+        yield [items[place] for place in places], factorial(n) // repeats

@@ -1,14 +1,14 @@
 """The laws of off-policy estimates in rational arithmetic, for small worlds without cycles."""
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from functools import lru_cache
-from itertools import combinations_with_replacement
 from typing import NamedTuple
 
 from mcrl.mdp import MDP, Policy, State
+from mcrl_reference.enumeration import multisets
 
 
 class Path(NamedTuple):
@@ -37,9 +37,11 @@ def paths(mdp: MDP, target: Policy, behavior: Policy, start: State) -> list[Path
         ratio = wanted / taken
         for chance, (_, after, paid) in zip(_law(o[0] for o in outcomes), outcomes, strict=True):
             reward = as_written(paid)
-            if chance and after is None:
+            if not chance:
+                continue
+            if after is None:
                 found.append(Path(taken * chance, ratio, reward, ratio * reward))
-            elif chance and after is not None:
+            else:
                 found += [
                     Path(
                         taken * chance * rest.chance,
@@ -78,7 +80,7 @@ def weighted_squared_error(episodes: Sequence[Path], n: int) -> Fraction:
     chances = {weight: _total(p for p, _ in law) for weight, law in by_weight.items()}
     gains = {weight: _moments(law) for weight, law in by_weight.items()}
     error = Fraction()
-    for weights, orders in _multisets(list(by_weight), n):
+    for weights, orders in multisets(list(by_weight), n):
         mean = variance = Fraction()
         if mass := sum(weights):
             mean = _total(w * gains[w][0] for w in weights) / mass
@@ -122,10 +124,3 @@ def _moments(law: Sequence[tuple[Fraction, Fraction]]) -> tuple[Fraction, Fracti
     mass = _total(p for p, _ in law)
     mean = _total(p * x for p, x in law) / mass
     return mean, _total(p * x * x for p, x in law) / mass - mean**2
-
-
-def _multisets(items: list[Fraction], n: int) -> Iterator[tuple[list[Fraction], int]]:
-    """Each way to choose n with repeats, and the number of orders in which it can come."""
-    for places in combinations_with_replacement(range(len(items)), n):
-        repeats = math.prod(map(math.factorial, Counter(places).values()))
-        yield [items[place] for place in places], math.factorial(n) // repeats
