@@ -8,7 +8,7 @@ from mcrl.mdp import MDP, Outcome, Policy, State
 UP, DOWN, LEFT, RIGHT = range(4)
 
 Cell = tuple[int, int]
-_MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))
+MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _CELLS: list[Cell] = list(product(range(4), range(4)))
 _OPEN_CELLS = [cell for cell in _CELLS if cell != (1, 1)]
 _GOAL = (3, 3)
@@ -47,7 +47,7 @@ def wall_grid_policy(epsilon: float = 0.1) -> Policy:
         for cell in _OPEN_CELLS
         if cell != _GOAL
     }
-    return soften(deterministic_policy(actions, len(_MOVES)), epsilon)
+    return soften(deterministic_policy(actions, len(MOVES)), epsilon)
 
 
 def corner_grid_policy() -> Policy:
@@ -57,11 +57,11 @@ def corner_grid_policy() -> Policy:
         if cell not in _CORNERS:
             distances = [min(r + c, sum(_GOAL) - r - c) for r, c in _neighbors(cell, _CELLS)]
             actions[cell] = distances.index(min(distances))
-    return deterministic_policy(actions, len(_MOVES))
+    return deterministic_policy(actions, len(MOVES))
 
 
 def _neighbors(cell: Cell, cells: list[Cell]) -> list[Cell]:
-    aims = [(cell[0] + down, cell[1] + right) for down, right in _MOVES]
+    aims = [(cell[0] + down, cell[1] + right) for down, right in MOVES]
     return [aim if aim in cells else cell for aim in aims]
 
 

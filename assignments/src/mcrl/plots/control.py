@@ -12,7 +12,7 @@ from mcrl.envs import TableEnv, blackjack, deterministic_policy, wall_grid
 from mcrl.envs.table import StepResult
 from mcrl.mdp import MDP, Episode, Policy, State
 from mcrl.plots.evaluation import start_value
-from mcrl.plots.support import exact, progress
+from mcrl.plots.support import exact, progress, row_of
 
 Table = dict[State, list[float]]
 _SUMS, _CARDS = range(12, 22), range(1, 11)
@@ -42,12 +42,7 @@ class Logbook(TableEnv):
 
 def filled(q: Mapping[State, Any], mdp: MDP) -> Table:
     """`q` with a list for every state of `mdp`, and 0 for whatever it leaves out."""
-    table = {}
-    for state in mdp.states:
-        row = q.get(state, ())
-        known = row if isinstance(row, Mapping) else dict(enumerate(row))
-        table[state] = [float(known.get(action, 0)) for action in range(mdp.n_actions)]
-    return table
+    return {state: row_of(q, state, mdp.n_actions) for state in mdp.states}
 
 
 def price_of_exploring(learned: Sequence[tuple[float, Policy]]) -> None:

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 
 from mcrl.envs import uniform_policy
 from mcrl.mdp import MDP, Episode, Policy, State
-from mcrl.plots.support import exact
+from mcrl.plots.support import exact, row_of
 
 Run = Sequence[Sequence[float]]
 ESTIMATORS = (("Ordinary IS", "tab:orange"), ("Weighted IS", "tab:blue"))
@@ -74,9 +74,9 @@ def values(
         for table in (ordinary, weighted)
     ]
     q_errors = [
-        (state, _entry(q, state, action) - value)
+        (state, yours - value)
         for state, row in _exact("q").items()
-        for action, value in enumerate(row)
+        for yours, value in zip(row_of(q, state, len(row)), row, strict=True)
     ]
     styles = (*ESTIMATORS, ("Incremental weighted IS", "tab:green"))
     panels = _panels(3, sharey=True)
@@ -138,13 +138,6 @@ def _draw_runs(panels: Sequence[Axes], runs: Sequence[Run], truth: float) -> Non
 def _panels(count: int, *, sharey: bool = False) -> list[Axes]:
     _, axes = plt.subplots(1, count, figsize=(11, 3.8), sharey=sharey, layout="constrained")
     return list(axes)
-
-
-def _entry(q: Mapping[State, Any], state: State, action: int) -> float:
-    try:
-        return float(q[state][action])
-    except KeyError:  # never updated
-        return 0.0
 
 
 def _exact(name: str) -> Any:

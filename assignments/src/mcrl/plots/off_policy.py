@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from mcrl.envs import corner_grid, corner_grid_policy, wall_grid, wall_grid_policy
 from mcrl.mdp import MDP, Episode, Policy, State
-from mcrl.plots.support import exact
+from mcrl.plots.support import exact, row_of
 
 ByState = Mapping[State, Any]
 Values = dict[State, float]
@@ -147,9 +147,7 @@ def control_progress(learned: Mapping[float, Sequence[ByState]], sizes: Sequence
 
 def _greedy(q: ByState, state: State, q0: float) -> tuple[float, set[int]]:
     """A state's best value, and the actions that have it."""
-    row = q.get(state, {})
-    known = row if isinstance(row, Mapping) else dict(enumerate(row))
-    values = [float(known.get(action, q0)) for action in range(len(ARROWS))]
+    values = row_of(q, state, len(ARROWS), q0)
     return max(values), {action for action, value in enumerate(values) if value == max(values)}
 
 

@@ -40,8 +40,9 @@ def slipless_routes(track: Track, move_car: Dynamics, policy: Policy) -> list[Ro
         # A right car never stands still, so no route is longer than this.
         for _ in range(len(track) + len(track[0])):
             after = race.transitions[cars[-1]][int(np.argmax(policy[cars[-1]]))][0].next_state
+            if after is None:
+                cars.append(_nearest_finish(track, cars[-1]))
             if after is None or after in race.start:
-                cars += [] if after else [_nearest_finish(track, cars[-1])]
                 break
             cars.append(after)
         found.append([(car[0], car[1]) for car in cars])

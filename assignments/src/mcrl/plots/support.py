@@ -2,11 +2,12 @@
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from mcrl.mdp import State
 from mcrl.observations import decode
 
 T = TypeVar("T")
@@ -20,6 +21,13 @@ def exact_path(assignment: str) -> Path:
 def exact(assignment: str) -> Any:
     """The exact values that the course's reference worked out for this assignment's figures."""
     return decode(json.loads(exact_path(assignment).read_bytes()))
+
+
+def row_of(q: Mapping[State, Any], state: State, n_actions: int, blank: float = 0) -> list[float]:
+    """A state's values in a student's Q, with `blank` for whatever that leaves out."""
+    row = q.get(state, ())
+    known = row if isinstance(row, Mapping) else dict(enumerate(row))
+    return [float(known.get(action, blank)) for action in range(n_actions)]
 
 
 def progress(items: Sequence[T], label: str) -> Iterator[T]:

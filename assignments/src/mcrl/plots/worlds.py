@@ -9,9 +9,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch, Rectangle
 
+from mcrl.envs.grids import MOVES
 from mcrl.mdp import MDP, Policy
 
-_MOVES = ((-1, 0), (1, 0), (0, -1), (0, 1))
 _SIDE = 4
 _START, _END, _WALL, _STATE = "#f6d98b", "#a9cfa0", "#555555", "#dbe9f6"
 
@@ -49,7 +49,7 @@ def _draw_grid(axes: Axes, mdp: MDP, policy: Policy) -> None:
     ends = {
         (row + down, column + right)
         for row, column in cells
-        for (down, right), outcomes in zip(_MOVES, mdp.transitions[row, column], strict=True)
+        for (down, right), outcomes in zip(MOVES, mdp.transitions[row, column], strict=True)
         if outcomes[0].next_state is None
     }
     for cell in product(range(_SIDE), repeat=2):
@@ -58,7 +58,7 @@ def _draw_grid(axes: Axes, mdp: MDP, policy: Policy) -> None:
             colour = _START if cell in mdp.start else "white"
         row, column = cell
         axes.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, fc=colour, ec="grey"))
-        for (down, right), chance in zip(_MOVES, policy.get(cell, ()), strict=False):
+        for (down, right), chance in zip(MOVES, policy.get(cell, ()), strict=False):
             if length := 0.42 * chance**0.5:
                 axes.arrow(
                     *(column, row, right * length, down * length),
