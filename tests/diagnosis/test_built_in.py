@@ -6,8 +6,8 @@ from functools import cache
 
 import pytest
 
+from mcrl.checking.judging import judge_all
 from mcrl.checking.packs import open_pack
-from mcrl.checking.results import judge_all
 from mcrl.public import load_pack
 from mcrl.public.confirmation import UNCONFIRMED
 from mcrl.submission import Cell, Program

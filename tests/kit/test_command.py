@@ -213,6 +213,15 @@ def test_the_kit_reads_a_file_the_plain_way_too_and_writes_nothing(mcrl, tmp_pat
     assert "nbformat" in (tmp_path / "release/sums.ipynb").read_text()
 
 
+def test_ready_warns_of_puzzle_zero_only_where_each_student_has_another(mcrl, tmp_path):
+    text = f"from mcrl.envs.puzzles import puzzle\nPUZZLE = 0\nmine = puzzle(PUZZLE)\n{SOURCE}"
+    assert mcrl("ready", "sums.py", text=text)[0] == 0
+    (tmp_path / "release/kit/src/mcrl/course.json").write_text('{"variants_key": "spring"}')
+    status, output = mcrl("ready", "sums.py")
+    assert (status, "PUZZLE is still 0" in output) == (1, True)
+    assert mcrl("ready", "sums.py", text=text.replace("PUZZLE = 0", "PUZZLE = 407"))[0] == 0
+
+
 def test_ready_claims_no_pass_for_a_formula(mcrl):
     status, output = mcrl("ready", "sums.py", text=edited("n * (n + 1) / 2", "7"))
     assert status == 0

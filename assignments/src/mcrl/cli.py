@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import re
 import sys
 from contextlib import suppress
 from fractions import Fraction
@@ -9,7 +10,7 @@ from pathlib import Path
 
 from mcrl.checking import report
 from mcrl.checking.packs import Pack, Problem, course_facts, kit_for, packs_in, read_work
-from mcrl.checking.results import SECONDS, Result
+from mcrl.checking.results import SECONDS, Result, count_unanswered
 from mcrl.checking.runner import check_cells, check_file
 from mcrl.libraries import UNAVAILABLE
 from mcrl.values import printable
@@ -69,9 +70,14 @@ def ready(file: Path, seconds: float) -> bool:
         print("\nLook again at:", *cautions, sep="\n  ")
     if warnings := report.warnings(results):
         print(f"\n{warnings}")
+    if has_wrong_puzzle := _is_on_puzzle_zero(file, pack):
+        print(
+            "\nPUZZLE is still 0, but your answers are judged on a puzzle of your own. Set it to\n"
+            "the number that `mcrl variant ID` shows, and work your answers out for that puzzle."
+        )
     if not (unfinished := report.focus(results)):
         print(f"\nEverything is answered. {report.tally(pack.name, results)}.")
-        print("Your marks come from hidden checks, which also decide whether a formula is right.")
+        print("Your marks come from the hidden checks.")
     elif fuller := _with_more_answers(file, pack, results, seconds):
         print(f"\n{printable(fuller.name)}, beside it, has more answers. Did you mean that file?")
         print(f"To check it: mcrl ready {_typed(fuller)}")
@@ -79,7 +85,16 @@ def ready(file: Path, seconds: float) -> bool:
         print(f"\nYou can hand it in as it is. To see what is wrong: mcrl check {_typed(file)}")
     if file.name != (name := pack.name + file.suffix.lower()):
         print(f"Hand it in under the name {name}.")
-    return unfinished is None and not warnings
+    return unfinished is None and not warnings and not has_wrong_puzzle
+
+
+def _is_on_puzzle_zero(file: Path, pack: Pack) -> bool:
+    """Whether the work draws the shared puzzle, in a course where nobody has that one."""
+    if not course_facts(pack.kit)["variants_key"]:
+        return False
+    code = "\n".join(cell.source for cell in read_work(file) if not cell.is_text)
+    values = re.findall(r"(?m)^PUZZLE *(?:: *int *)?= *([^#\n]*)", code)
+    return "puzzle(PUZZLE)" in code and bool(values) and values[-1].strip() == "0"
 
 
 def _with_more_answers(
@@ -87,17 +102,14 @@ def _with_more_answers(
 ) -> Path | None:
     """The assignment's notebook beside a script, or the other way round, if the work is there."""
 
-    def unanswered(results: list[Result]) -> int:
-        return sum(result.status == "unanswered" for result in results)
-
-    if not unanswered(results):
+    if not count_unanswered(results):
         return None
     for other in sorted(file.parent.iterdir()):
         is_named_alike = other.stem.lower().startswith((pack.name, file.stem.lower()))
         if is_named_alike and other.suffix.lower() in (".py", ".ipynb") and other.name != file.name:
             with suppress(Problem):
                 theirs = check_cells(pack, read_work(other), None, seconds)
-                if unanswered(theirs) < unanswered(results):
+                if count_unanswered(theirs) < count_unanswered(results):
                     return other
     return None
 

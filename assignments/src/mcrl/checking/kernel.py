@@ -68,7 +68,7 @@ class Saved(NamedTuple):
     bindings: dict[str, Binding]
 
 
-class History:
+class RunHistory:
     def __init__(self, shell: Any) -> None:
         self._shell = shell
         self.runs = [Run(source) for source in shell.history_manager.input_hist_raw if source]
@@ -122,24 +122,24 @@ class History:
                 f"The cell that defines `{name}` {run.error or 'has a syntax error'}, so it did "
                 "not take effect. Put that cell right, and run it again."
             )
-        is_saved = saved is not None and name in saved.bindings
-        saved_since = saved is not None and saved.modified > run.started
-        if not is_saved if saved_since else self._is_outdated(run):
+        newer = saved if saved and saved.modified > run.started else None
+        is_gone = name not in newer.bindings if newer else self._is_outdated(run)
+        if is_gone:
             return (
                 f"Only the kernel still has `{name}`: no cell defines it now, so the grader would "
                 "not find it. If you renamed it, use the new name. Then run the cells again."
             )
-        if saved and saved_since and saved.bindings[name].code != run.bindings[name].code:
-            return f"`{name}` has changed in {saved.path.name} since its cell ran. Run that cell."
+        if newer and newer.bindings[name].code != run.bindings[name].code:
+            return f"`{name}` has changed in {newer.path.name} since its cell ran. Run that cell."
         return ""
 
 
 @cache
-def _history(shell: Any) -> History:
-    return History(shell)
+def _history(shell: Any) -> RunHistory:
+    return RunHistory(shell)
 
 
-def history_of(namespace: dict[str, Any]) -> History | None:
+def history_of(namespace: dict[str, Any]) -> RunHistory | None:
     """None outside IPython."""
     shell = namespace["get_ipython"]() if "get_ipython" in namespace else None
     return _history(shell) if shell else None

@@ -71,9 +71,8 @@ def reached(namespace: dict[str, Any], names: list[str]) -> list[str]:
         for part in vars(value).values() if isinstance(value, type) else [value]:
             function = inspect.unwrap(part) if callable(part) else part
             if isinstance(function, FunctionType) and function.__globals__ is namespace:
-                found += [
-                    n for n in dict.fromkeys(global_names(function.__code__)) if n not in found
-                ]
+                read = dict.fromkeys(global_names(function.__code__))
+                found += [each for each in read if each not in found]
     return found
 
 
@@ -108,7 +107,10 @@ def describe(namespace: dict[str, Any], error: BaseException) -> str:
 
 
 def show(namespace: dict[str, Any], value: object) -> None:
-    (import_module("IPython.display").display if "get_ipython" in namespace else print)(value)
+    if "get_ipython" in namespace:
+        import_module("IPython.display").display(value)
+    else:
+        print(value)
 
 
 class Stopped(Exception):

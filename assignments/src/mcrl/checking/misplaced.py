@@ -20,7 +20,7 @@ def with_misplaced_answers(
     is_missing: Callable[[Result], bool] = lambda result: result.status == "unanswered",
 ) -> list[Result]:
     """Each missing answer gains a warning, if the cells have text beside its task."""
-    path = Path(pack.module.parents[1], FOLDER, f"{pack.name}.json")
+    path = Path(pack.kit, FOLDER, f"{pack.name}.json")
     if not any(map(is_missing, results)) or not path.is_file():
         return results
     from mcrl.submission.stray_answers import Lesson, LessonText

@@ -10,10 +10,11 @@ from typing import Any, NoReturn
 from unittest.mock import patch
 
 from mcrl.checking import kernel, report
+from mcrl.checking.judging import judge_all
 from mcrl.checking.live import LiveWork, plain_messages, show
 from mcrl.checking.misplaced import with_misplaced_answers
 from mcrl.checking.packs import kit_for, open_pack, read_work
-from mcrl.checking.results import SECONDS, Result, judge_all
+from mcrl.checking.results import SECONDS, Result
 
 _COLOURS = {"passes": "#2e9e4f", "readable": "#3b82c4", "waiting": "#d08b00", "to do": "#888"}
 # MathJax would take a student's dollar signs for a formula.
@@ -63,7 +64,7 @@ def check_namespace(
     wanted, work = pack.select(exercise), LiveWork(namespace, pack.asked, why_stale)
     with patch.object(os, "_exit", _refuse), patch.object(builtins, "input", _refuse):
         results = list(judge_all(pack, pack.exercises(), work, wanted, {}, seconds))
-    results = [_told(result, work.to_run) for result in results if result.name in wanted]
+    results = [_as_waiting(result, work.to_run) for result in results if result.name in wanted]
     if saved:
         # The kernel never sees a text cell, so those are looked for in the saved file.
         results = with_misplaced_answers(
@@ -75,7 +76,7 @@ def check_namespace(
     return Checked(assignment, results)
 
 
-def _told(result: Result, to_run: Collection[str]) -> Result:
+def _as_waiting(result: Result, to_run: Collection[str]) -> Result:
     """An answer that the kernel does not hold has not been judged, so it is not called broken."""
     return result._replace(status="waiting") if result.name in to_run else result
 

@@ -3,7 +3,6 @@
 import json
 import os
 import re
-from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -17,9 +16,8 @@ if TYPE_CHECKING:
 
 RELEASED_KIT = Path("kit", "src", "mcrl")
 COURSE_FACTS = "course.json"
-ATTACHMENTS = (
-    "attachments"  # in a kit: for each assignment, a folder of its images, data and modules
-)
+# In a kit, this holds a folder of images, data and modules for each assignment.
+ATTACHMENTS = "attachments"
 
 _INSTALLED = Path(__file__).parents[1]
 _SAYS_IT_IS = re.compile(r'mcrl\.(?:check|ready)\("(\w+)"|`mcrl ready (\w+)\.py`')
@@ -37,6 +35,10 @@ class Pack(NamedTuple):
     data: dict[str, Any]
     asked: list[str]
 
+    @property
+    def kit(self) -> Path:
+        return self.module.parents[1]
+
     def exercises(self) -> "dict[str, Exercise]":
         from mcrl.public import load_pack
 
@@ -50,14 +52,17 @@ class Pack(NamedTuple):
         return load_numbers(self.module)
 
     def _provide_modules(self) -> None:
-        provide((self.module.parents[1] / ATTACHMENTS / self.name).glob("*.py"))
+        provide((self.kit / ATTACHMENTS / self.name).glob("*.py"))
 
     def select(self, exercise: str | None) -> list[str]:
         if exercise is None:
             return self.asked
         if exercise in self.data and exercise not in self.asked:
             raise Problem(f"{exercise} is not set in this course.")
-        return [_choose(f"exercise in {self.name}", exercise, self.asked)]
+        if exercise not in self.asked:
+            choices = ", ".join(self.asked)
+            raise Problem(f"{exercise!r} is no exercise in {self.name}. Choose from: {choices}.")
+        return [exercise]
 
 
 def kit_for(folder: Path, assignment: str | None = None) -> Path:
@@ -146,9 +151,3 @@ def _assignments(kit: Path) -> list[str]:
 
 def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
-
-
-def _choose(kind: str, word: str, choices: Iterable[str]) -> str:
-    if word not in (known := list(choices)):
-        raise Problem(f"{word!r} is no {kind}. Choose from: {', '.join(known)}.")
-    return word

@@ -40,7 +40,8 @@ def label(result: Result) -> str:
 def details(result: Result) -> list[tuple[str, str]]:
     """The labelled parts of a failure."""
     kind = "differs" if result.got else "problem"
-    kind = "error" if result.status == "error" else kind
+    if result.status == "error":
+        kind = "error"
     # What is "got" of an answer whose form alone is checked is a sentence about its fault.
     expected, got = ("wanted", "problem") if result.form_only else ("expected", "got")
     rows = [

@@ -24,7 +24,7 @@ class Worker:
     def __init__(self, pack: Pack, *, warm: bool = False) -> None:
         command = [sys.executable, "-P", "-m", "mcrl.checking.worker"]
         self._process = subprocess.Popen(
-            [*command, str(pack.module.parents[1]), pack.name, *(["warm"] if warm else [])],
+            [*command, str(pack.kit), pack.name, *(["warm"] if warm else [])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={**os.environ, "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"},
@@ -58,7 +58,8 @@ class Worker:
                     return True
                 running = Result(*event[1])
                 if event[0] == "done":
-                    done[running.name], running = running, None
+                    done[running.name] = running
+                    running = None
         except Empty:
             assert running
             problem = f"It was still running after {seconds:g} s, in one very long calculation."

@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 
 def judge(pack: Pack, exercise: Exercise, load: Callable[[], object]) -> Verdict | None:
     """None if the course does not tell, or if this answer takes the grader to decide."""
-    path = Path(pack.module.parents[1], FOLDER, f"{pack.name}.json")
+    path = Path(pack.kit, FOLDER, f"{pack.name}.json")
     stored = json.loads(path.read_bytes()) if path.is_file() else {}
     if isinstance(exercise, Maths) and (known := stored.get("formulas", {}).get(exercise.name)):
         return _judge_formula(exercise, load(), set(known))
@@ -69,16 +69,14 @@ def _judge_formula(exercise: Maths, answer: object, known: set[str]) -> Verdict 
 
 def _values(exercise: Maths, answer: object) -> list[float]:
     """The last line's values at three points, or none if they depend on where symbols range."""
-    from mcrl.maths import parse
     from mcrl.maths.fingerprint import value_at
-    from mcrl.maths.tree import BINDERS, operations, substitute
+    from mcrl.maths.form import with_given
+    from mcrl.maths.tree import BINDERS, operations
 
     tree = exercise.read(answer)[-1].tree
     if tree is None or operations(tree) & {"abs", "min", "max", *BINDERS}:
         return []
-    given = {name: parse(text, exercise.symbols) for name, text in exercise.given.items()}
-    for _ in given:  # one definition may use another
-        tree = substitute(tree, given)
+    tree = with_given(tree, exercise.given, exercise.symbols)
     values = []
     for turn in range(3):
         point = {

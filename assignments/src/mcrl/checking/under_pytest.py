@@ -8,7 +8,7 @@ import pytest
 
 from mcrl.checking import report
 from mcrl.checking.packs import Problem, kit_for, open_pack, read_work
-from mcrl.checking.results import Result
+from mcrl.checking.results import Result, count_unanswered
 from mcrl.checking.runner import check_cells
 
 
@@ -20,10 +20,9 @@ def public_checks(test_file: str, assignment: str) -> Callable[[str], None]:
     @cache
     def checked() -> tuple[Path, list[Result]]:
         files = [folder / f"{assignment}{suffix}" for suffix in (".py", ".ipynb")]
-        present = [file for file in files if file.is_file()] or files[:1]
-        present.sort(key=lambda file: -file.stat().st_mtime if len(present) > 1 else 0)
-        both = [(file, check_cells(pack, read_work(file))) for file in present]
-        return min(both, key=lambda pair: sum(each.status == "unanswered" for each in pair[1]))
+        newest_first = sorted(filter(Path.is_file, files), key=lambda file: -file.stat().st_mtime)
+        both = [(file, check_cells(pack, read_work(file))) for file in newest_first or files[:1]]
+        return min(both, key=lambda pair: count_unanswered(pair[1]))
 
     @pytest.mark.parametrize("exercise", pack.asked)
     def test(exercise: str) -> None:

@@ -9,8 +9,9 @@ from importlib import import_module
 from pathlib import Path
 
 from mcrl.checking import walls
+from mcrl.checking.judging import judge_all
 from mcrl.checking.packs import ATTACHMENTS, course_facts, open_pack
-from mcrl.checking.results import Result, judge_all
+from mcrl.checking.results import Result
 from mcrl.checking.saved_work import SavedWork
 from mcrl.lesson_modules import provided
 from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS, THEIR_DEPENDENCIES

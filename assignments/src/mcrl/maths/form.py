@@ -14,15 +14,21 @@ from mcrl.precision import FREE_PLACES
 _MAX_CUTS = 60
 
 
+def with_given(tree: Tree, given: Mapping[str, str], symbols: Collection[str]) -> Tree:
+    """With each symbol that the task defines replaced by its definition."""
+    definitions = {name: parse(text, symbols) for name, text in given.items()}
+    for _ in definitions:  # One definition may use another.
+        tree = substitute(tree, definitions)
+    return tree
+
+
 def fault_in_steps(
     lines: Sequence[Line], symbols: Collection[str], given: Mapping[str, str]
 ) -> str:
     """The first line that cannot be read or does not follow, or "" if there is none."""
 
-    def with_given(tree: Tree) -> Tree:
-        for _ in given:  # Often enough for definitions that use one another.
-            tree = substitute(tree, {name: parse(text, symbols) for name, text in given.items()})
-        return tree
+    def are_unequal(*trees: Tree) -> bool | None:
+        return differ(*(with_given(tree, given, symbols) for tree in trees))
 
     last_step = None
     for chain in chains(lines):
@@ -33,8 +39,7 @@ def fault_in_steps(
                     break
                 unreadable = f"Line {line.number} cannot be read:\n{line.problem}"
                 return _missing_comma(line, symbols) or unreadable
-            earlier = before.tree if before else None
-            if before and earlier is not None and differ(*map(with_given, (line.tree, earlier))):
+            if before and before.tree is not None and are_unequal(line.tree, before.tree):
                 joined = _missing_comma(before, symbols) or _missing_comma(line, symbols)
                 return joined or _does_not_follow(line, before)
             before = line

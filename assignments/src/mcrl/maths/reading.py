@@ -1,5 +1,6 @@
 """From the value of a student's variable to its lines: each with its label, and its tree."""
 
+import math
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
@@ -114,7 +115,7 @@ def _typed(value: object, request: str) -> str:
         if len(value) > MAX_TYPED:
             raise NotAnAnswer(_TOO_LONG)
         return without_markup(value)
-    if isinstance(value, float) and value == value:
+    if isinstance(value, float) and not math.isnan(value):
         # Fifteen digits undo the last-place noise in a value such as 0.1 + 0.2.
         return f"{value:.15g}"
     if isinstance(value, int | Fraction) and not isinstance(value, bool):
@@ -312,9 +313,7 @@ def _is_rounding(line: Line, exact: Line) -> bool:
 
 def _is_name(line: Line) -> bool:
     """Whether what stands before "=" only names the rest, as V and p(k) do."""
-    if isinstance(line.tree, str):
-        return True
-    return bool(_NAME.fullmatch(line.typed))
+    return isinstance(line.tree, str) or bool(_NAME.fullmatch(line.typed))
 
 
 def _is_exponential(tree: Tree) -> bool:

@@ -1,4 +1,4 @@
-"""Habits that pass the probes' small, round examples and would still cost marks."""
+"""Finding rounded results, which pass the probes' round examples and would still cost marks."""
 
 import re
 from contextlib import suppress
