@@ -16,7 +16,7 @@ OwnNumbers = Mapping[str, Sequence[Any]]
 
 @dataclass(frozen=True)
 class Variant:
-    """The numbers in one student's questions. The defaults are the chapter's."""
+    """The numbers in one student's questions. The defaults are the lessons'."""
 
     eps: Fraction = Fraction(1, 10)
     n_actions: int = 4
@@ -67,7 +67,7 @@ def variant(student_id: str, key: str, own: OwnNumbers = MappingProxyType({})) -
     numbers = kind(
         eps=Fraction(pick("eps", range(10, 500)), 1000),
         n_actions=pick("n_actions", range(3, 13)),
-        # Exercise 5.7's series diverges because every loop_probability exceeds every behavior_left.
+        # The loop's variance is infinite, as every loop_probability exceeds every behavior_left.
         loop_probability=Fraction(pick("loop_probability", range(600, 990)), 1000),
         behavior_left=Fraction(pick("behavior_left", range(10, 60)), 100),
         puzzle=pick("puzzle", range(1, 1_000_000)),

@@ -67,7 +67,8 @@ PLAIN_HITS = [Deal((10, 2), (card,), (10, 10)) for card in range(1, 10)]
 @cache
 def orders_to_try() -> list[list[str]]:
     """Every order that lays cards out in a way of its own, in groups with the commonest first."""
-    sample, orders = Deal((2, 3, 8), (4,), (6, 1, 9, 7)), dict[tuple[int, ...], str]()
+    sample = Deal((2, 3, 8), (4,), (6, 1, 9, 7))
+    orders: dict[tuple[int, ...], str] = {}
     for opening in _OPENINGS:
         for order in map("".join, permutations(opening)):
             orders.setdefault(sample.stacked(order), order)

@@ -62,9 +62,8 @@ class Draws:
         """`real` are the values to give, in turn, in place of undecided ones."""
         self._script, self._stacked, self.real = script, stacked, real
         self._undecided: list[Callable[[Callable[[], float]], Any]] = []
-        self._deciding: list[
-            tuple[int, int, bool]
-        ] = []  # picks and cards so far; if it took a card
+        # For each `decide`: the picks and the cards before it, and whether it took a card.
+        self._deciding: list[tuple[int, int, bool]] = []
         self.picks: list[int] = []
         self.forks: list[tuple[int, float, Sequence[float]]] = []  # depth, chance so far, options
         self.cards: list[int] = []
@@ -204,7 +203,7 @@ class Uniform:
         else:
             width = high - low
             under = not self._draws.decide(((cut - low) / width, (high - cut) / width))
-            self._span[under] = cut
+            self._span[1 if under else 0] = cut
         is_less = under == (self._scale > 0)
         return np.bool_(is_less) if isinstance(other, np.generic) else is_less
 
@@ -215,7 +214,7 @@ class Uniform:
         return other is self or self < other
 
     def __ge__(self, other: Any) -> Any:
-        return (self < other) ^ True
+        return (self < other) ^ True  # unlike `not`, this keeps an array or a numpy boolean
 
     def __add__(self, other: Any) -> "Uniform":
         return Uniform(self._draws, self._span, self._scale, self._offset + self._number(other))

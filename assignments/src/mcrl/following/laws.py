@@ -36,12 +36,13 @@ class Fault(NamedTuple):
     share: float  # of that probability, which would have to go elsewhere
 
     def __str__(self) -> str:
-        least, most = ("at least ", "at most ")[:: 1 if self.found > self.limit else -1]
+        is_too_likely = self.found > self.limit
+        found_is = "" if self.is_exact else "at least " if is_too_likely else "at most "
+        limit_is = "" if not self.is_range else "at most " if is_too_likely else "at least "
         digits = next(n for n in range(4, 18) if f"{self.found:.{n}f}" != f"{self.limit:.{n}f}")
         return (
-            f"{self.what} is {self.outcome} with probability {'' if self.is_exact else least}"
-            f"{self.found:.{digits}f}, which should be {most if self.is_range else ''}"
-            f"{self.limit:.{digits}f}."
+            f"{self.what} is {self.outcome} with probability {found_is}"
+            f"{self.found:.{digits}f}, which should be {limit_is}{self.limit:.{digits}f}."
         )
 
 

@@ -202,7 +202,8 @@ def hands(play_blackjack: Any) -> str | None:
         if not path or path.chance < 1:
             raise Lost
         busts = reward < 0 and sum(deal.dealt + deal.hits) >= BUST and 1 not in deal.dealt
-        overdrawn.update([deal] if len(path.cards) > len(deal.stacked(order)) else [])
+        if len(path.cards) > len(deal.stacked(order)):
+            overdrawn.add(deal)
         return bool(path.result == (deal.dealer[0], len(deal.hits) + (not busts), reward))
 
     def proven(order: str, wrong: list[tuple[int, Deal, int]]) -> list[tuple[int, Deal, int]]:

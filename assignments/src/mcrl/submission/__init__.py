@@ -4,7 +4,6 @@ from mcrl.submission.cells import (
     MAX_CELLS,
     MAX_CODE_BYTES,
     MAX_FILE_BYTES,
-    MAX_NESTING,
     Cell,
     read_cells,
 )
@@ -16,7 +15,6 @@ __all__ = [
     "MAX_CELLS",
     "MAX_CODE_BYTES",
     "MAX_FILE_BYTES",
-    "MAX_NESTING",
     "BrokenDefinition",
     "Cell",
     "NotAttempted",

@@ -33,6 +33,7 @@ _OUTPUT = re.compile(
     rb'(?:%s|\[(?:[^"\[\]{}:]++|%s)*+\])' % (_STRING, _STRING)
 )
 _IMAGE = re.compile(r"(?<=;base64,)[\w+/=]++")
+_NO_CELLS = "the file is JSON, but not a notebook: it has no list of cells"
 _TOO_DEEP = f"the notebook's JSON is nested more than {MAX_NESTING} levels deep"
 
 
@@ -90,12 +91,12 @@ def _cell(label: str, source: str) -> Cell:
 def _notebook(data: bytes) -> list[Cell]:
     notebook = _json(data)
     if not isinstance(notebook, dict):
-        raise Unreadable("the file is JSON, but not a notebook: it has no list of cells")
+        raise Unreadable(_NO_CELLS)
     sheets = notebook.get("worksheets") or [notebook]  # Before nbformat 4, cells were in sheets.
     if not isinstance(sheets, list) or not all(
         isinstance(sheet, dict) and isinstance(sheet.get("cells"), list) for sheet in sheets
     ):
-        raise Unreadable("the file is JSON, but not a notebook: it has no list of cells")
+        raise Unreadable(_NO_CELLS)
     entries = [entry for sheet in sheets for entry in sheet["cells"]]
     if len(entries) > MAX_CELLS:
         raise Unreadable(f"the notebook has more than the limit of {MAX_CELLS:,} cells")

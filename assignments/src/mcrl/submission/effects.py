@@ -55,7 +55,8 @@ class Effects:
                 if not isinstance(target, ast.Name):
                     changed |= _roots(target, aliases)
                 elif isinstance(node, ast.AugAssign):
-                    changed |= _roots(target, aliases) if target.id not in aliases else set()
+                    if target.id not in aliases:
+                        changed |= _roots(target, aliases)
                 else:
                     source = getattr(node, "value", None) or getattr(node, "iter", None)
                     aliases[target.id] = set(sorted(_roots(source, aliases))[:_MAX_ALIASES])
@@ -72,8 +73,10 @@ class Effects:
         callees = [(method, [owner, *call.args]) for method in self._methods.get(name, ())]
         if not owner and name in self._functions:
             callees.append((self._functions[name], [*call.args]))
+        if in_loop and name in self._shared:
+            callees = []
         changed: set[str] = set()
-        for function, arguments in () if in_loop and name in self._shared else callees:
+        for function, arguments in callees:
             changed_globals, changed_parameters = self._summary(function)
             changed |= changed_globals - {name}  # what a function notes on itself prepares nothing
             parameters = [each.arg for each in function.args.posonlyargs + function.args.args]

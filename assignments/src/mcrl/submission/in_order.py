@@ -58,7 +58,7 @@ class InOrder:
             # A later statement that only binds an early name afresh is the case above.
             rebinding = [each for each in later if early & set(each.binds)]
             if any(each not in rebinding and not syntax.is_literal(each.node) for each in suspects):
-                found += [Reading.AS_DEFINED] * bool(rebinding) + [Reading.WHOLE]
+                found += [Reading.AS_DEFINED, Reading.WHOLE] if rebinding else [Reading.WHOLE]
             elif any(each.top.position > place for each in suspects):
                 found.append(Reading.WHOLE)
         return found

@@ -5,11 +5,11 @@ from decimal import Decimal, localcontext
 from fractions import Fraction
 
 from mcrl.maths.tree import Node, Tree
+from mcrl.precision import FREE_PLACES
 from mcrl_grader.maths.numeric import NO_VALUE, Undefined, approximate, differ, value_at
 from mcrl_grader.maths.points import sample_points
 from mcrl_grader.maths.question import Domains
 
-FREE_PLACES = 6
 SINGLE_PRECISION = Fraction(1, 2**22)
 
 
