@@ -24,8 +24,7 @@ RUN_DEMOS = False
 #   independence and geometric series.
 # - **Time:** roughly 5 to 7 hours.
 # - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
-#   5.5 and 5.6. Exercise numbers in the headings are those of this course's own chapter, and not
-#   Sutton & Barto's.
+#   5.5 and 5.6.
 #
 # You have episodes from one policy and a question about another. The **behavior** policy $b$
 # chose the actions; the **target** policy $\pi$ is the one whose values you want. Averaging the
@@ -118,7 +117,7 @@ def _experiment() -> object:
     return stepping.weights(episode, target, behavior, yours)
 
 # %% [markdown]
-# ### Why no model is needed (our chapter's Exercise 5.5)
+# ### Why no model is needed
 #
 # Take an episode of two steps. The target takes its two actions with probabilities `pi1` and
 # `pi2`, and the behavior with `b1` and `b2`. The environment makes its two moves with
@@ -136,7 +135,7 @@ def _experiment() -> object:
 ratio_working = None
 
 # %% [markdown]
-# ### Where coverage is used (our chapter's Exercise 5.5)
+# ### Where coverage is used
 #
 # Sum over the endings $\tau$ that can follow a visit to $s$. The ratio turns each one's
 # probability under $b$ into its probability under $\pi$:
@@ -156,7 +155,7 @@ ratio_working = None
 coverage_bias = None
 
 # %% [markdown]
-# ### Break it yourself (our chapter's Exercise 5.3)
+# ### Break it yourself
 #
 # Episodes of this MDP begin in A, and $\gamma = 1$:
 #
@@ -247,7 +246,7 @@ def weighted_is(
     raise NotImplementedError
 
 # %% [markdown]
-# ### After one episode, and after many (our chapter's Exercise 5.6)
+# ### After one episode, and after many
 #
 # An episode is one choice between two actions, which return `G1` and `G2`. The target takes the
 # first with probability `pi`, and the behavior with probability `b`. Both lie strictly between 0
@@ -533,7 +532,7 @@ largest_weight = None
 why_not_exponential = None
 
 # %% [markdown]
-# ## 9. Infinite variance (our chapter's Exercise 5.7)
+# ## 9. Infinite variance (Sutton & Barto's Example 5.5)
 #
 # There is one state, and $\gamma = 1$. **Right** ends the episode with reward 0. **Left** loops
 # back with probability $p$ and reward 0, and otherwise ends the episode with reward +1. The target

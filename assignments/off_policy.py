@@ -24,8 +24,7 @@ RUN_DEMOS = False
 #   their code; and conditional expectation.
 # - **Time:** roughly 3 to 4 hours.
 # - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
-#   5.7 and 5.9. Exercise numbers in the headings are those of this course's own chapter, and not
-#   Sutton & Barto's.
+#   5.7 and 5.9.
 #
 # A product of many ratios is the weak point of importance sampling. Here you shorten the product,
 # measure on two grids what that buys, and then use logged episodes to improve a policy.
@@ -45,7 +44,7 @@ import mcrl
 from mcrl.mdp import Episode, Policy, State
 
 # %% [markdown]
-# ## 1. Per-decision importance sampling (our chapter's Exercise 5.10)
+# ## 1. Per-decision importance sampling
 #
 # Ordinary importance sampling multiplies every reward by the ratios of all the steps up to the end
 # of the episode, even steps that came after the reward was paid. The *per-decision* return gives
@@ -73,7 +72,7 @@ def per_decision_is(
     raise NotImplementedError
 
 # %% [markdown]
-# ## 2. Why a ratio may be cut short (our chapter's Exercise 5.10)
+# ## 2. Why a ratio may be cut short
 #
 # Dropping factors from an unbiased estimator needs an excuse. Start with an episode of two steps,
 # each with two actions.
@@ -113,7 +112,7 @@ cut_short_working = None
 why_cut_short = None
 
 # %% [markdown]
-# ## 3. Which states are hard? (our chapter's Exercise 5.9)
+# ## 3. Which states are hard?
 #
 # The answer depends on the details, so here they are. Both grids are 4 × 4, a state is
 # `(row, column)` with row 0 on top, and a move off the grid stays put. The wall grid also has a
@@ -208,7 +207,7 @@ def _experiment() -> None:
 why_worst_states = None
 
 # %% [markdown]
-# ## 4. Do shorter ratios lower the variance? (our chapter's Exercise 5.10)
+# ## 4. Do shorter ratios lower the variance?
 #
 # Both the ordinary and the per-decision estimator are unbiased, so their variances decide between
 # them. Over $M \ge 2$ runs whose estimates have the mean $\bar V(s)$, the sample variance is

@@ -23,9 +23,8 @@ RUN_DEMOS = False
 # - **You need:** Python lists and dicts, means and expectations, and what a policy and a return
 #   are. Section 6 takes one derivative.
 # - **Time:** roughly 4 to 5 hours.
-# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, section
-#   5.1. Exercise numbers in the headings are those of this course's own chapter, and not Sutton &
-#   Barto's.
+# - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition,
+#   section 5.1.
 #
 # How good is a policy, when nobody tells you how the world works? Play it, note what follows each
 # state, and take the average. The value of a state is an expected return,
@@ -271,7 +270,7 @@ def play_blackjack(policy: Policy, rng: np.random.Generator) -> Episode:
     raise NotImplementedError
 
 # %% [markdown]
-# ## 4. The value of sticking on 20 (our chapter's Exercises 5.8 and 5.1)
+# ## 4. The value of sticking on 20 (Sutton & Barto's Example 5.1)
 #
 # To watch an estimate settle, photograph it during one long run, along with how much data each
 # state has had.
@@ -348,7 +347,7 @@ poor_state = None
 what_v_evaluates = None
 
 # %% [markdown]
-# ## 5. Where every-visit goes astray (our chapter's Exercise 5.2)
+# ## 5. Where every-visit goes astray
 #
 # No state repeats within a hand of blackjack, so first-visit and every-visit agree there. To
 # separate them you need a world of your own. With the policy fixed, there are no actions to
@@ -385,15 +384,40 @@ every_visit_witness = None
 # %%
 @mcrl.experiment
 def _experiment() -> None:
+    from mcrl.envs.bias_witness import read_witness
     from mcrl.plots.prediction import plot_bias
     from mcrl.plots.support import scaled
-    from mcrl.public.prediction import read_witness
 
     world, _, _ = read_witness(every_visit_witness)
     plot_bias(world, scaled(1_000), first_visit_prediction, every_visit_prediction)
 
 # %% [markdown]
-# ### Working it out exactly
+# ## 6. Averaging is gradient descent
+#
+# Treat one state's table entry $V$ as a parameter, with the loss
+# $L(V) = \tfrac12 \mathbb{E}_\pi[(G - V)^2]$. Suppose that the return is $G_1$ with probability
+# $p$, and $G_2$ otherwise. One step of gradient descent moves $V$ to
+#
+# $$V - \alpha \, \frac{d}{dV} \, \frac{p (G_1 - V)^2 + (1 - p)(G_2 - V)^2}{2}.$$
+#
+# **Task** (`gradient_step`, 2 points).
+# Set `gradient_step` to your working: a list of strings in `V`, `alpha`, `p`, `G1` and
+# `G2`. Each line is an expression equal to this formula, and the last has no derivative left. Write
+# a derivative as `diff(expression, V)`, and any side calculation as `"name = ..."`. A final line
+# alone earns at most half of the points.
+#
+# An update that is a gradient step on average is *stochastic* gradient descent. When you have your
+# result, ask whether you have already written such an update.
+#
+# **Example of the form.** Working for another problem: `["diff(V^2 + 3*V, V)", "2*V + 3"]`.
+
+# %%
+gradient_step = None
+
+# %% [markdown]
+# ## 7. A bias worked out exactly
+#
+# Find your own world for section 5 before you read on.
 #
 # Simulation only estimates a mean. In a small enough world you can calculate it. Take one state and
 # $\gamma = 1$. With probability $p$ it loops back to itself and pays $r$; otherwise the episode
@@ -424,30 +448,7 @@ def _experiment() -> None:
 every_visit_bias = None
 
 # %% [markdown]
-# ## 6. Averaging is gradient descent (our chapter's Exercise 5.4)
-#
-# Treat one state's table entry $V$ as a parameter, with the loss
-# $L(V) = \tfrac12 \mathbb{E}_\pi[(G - V)^2]$. Suppose that the return is $G_1$ with probability
-# $p$, and $G_2$ otherwise. One step of gradient descent moves $V$ to
-#
-# $$V - \alpha \, \frac{d}{dV} \, \frac{p (G_1 - V)^2 + (1 - p)(G_2 - V)^2}{2}.$$
-#
-# **Task** (`gradient_step`, 2 points).
-# Set `gradient_step` to your working: a list of strings in `V`, `alpha`, `p`, `G1` and
-# `G2`. Each line is an expression equal to this formula, and the last has no derivative left. Write
-# a derivative as `diff(expression, V)`, and any side calculation as `"name = ..."`. A final line
-# alone earns at most half of the points.
-#
-# An update that is a gradient step on average is *stochastic* gradient descent. When you have your
-# result, ask whether you have already written such an update.
-#
-# **Example of the form.** Working for another problem: `["diff(V^2 + 3*V, V)", "2*V + 3"]`.
-
-# %%
-gradient_step = None
-
-# %% [markdown]
-# ## 7. What Monte Carlo buys, and what it costs
+# ## 8. What Monte Carlo buys, and what it costs
 #
 # Every estimate here was built from real returns, never from another estimate. The strengths and
 # the weaknesses both come from that.

@@ -1,5 +1,5 @@
 # %% [markdown]
-# # Beyond the chapter
+# # Advanced estimators, confidence bounds and a racetrack
 #
 # - **You need:** the ideas of the four earlier assignments, but none of their code.
 # - **Time:** roughly 6 to 8 hours.
@@ -277,8 +277,8 @@ def error_split(estimates: Sequence[float], truth: float) -> tuple[float, float,
 
 # %% [markdown]
 # We compare them on a road with a slow and a fast lane, for ever longer journeys. The behavior
-# steers at random, and the target mostly steers for the fast lane. The chapter's three estimators
-# are special cases of yours, so `with_special_cases` adds them to the figure.
+# steers at random, and the target mostly steers for the fast lane. Ordinary, weighted and
+# per-decision IS are special cases of yours, so `with_special_cases` adds them to the figure.
 
 
 # %%

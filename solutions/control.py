@@ -5,8 +5,7 @@
 #   blackjack.
 # - **Time:** roughly 3 to 4 hours.
 # - **Reading:** Sutton & Barto, *Reinforcement Learning: An Introduction*, 2nd edition, sections
-#   5.2 to 5.4, and section 4.2 for policy improvement. Exercise numbers in the headings are those
-#   of this course's own chapter, and not Sutton & Barto's.
+#   5.2 to 5.4, and section 4.2 for policy improvement.
 #
 # Prediction asked how good a policy is. Control looks for a better one, by going back and forth
 # between two jobs: estimate the action values $Q(s, a)$ from episodes, and make the policy prefer
@@ -316,7 +315,7 @@ def _experiment() -> None:
 
 
 # %% [markdown]
-# ## 6. Learning blackjack (our chapter's Exercise 5.8)
+# ## 6. Learning blackjack (Sutton & Barto's Example 5.3)
 #
 # A blackjack state is `(sum, showing, usable_ace)`: your sum from 12 to 21, the dealer's card from
 # 1 (the ace) to 10, and whether you count an ace as 11. Action 0 sticks and action 1 hits.

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from mcrl.public import Call, Exercise, Probe, exact
-from mcrl.public import control as learners
+from mcrl.public import Call, Exercise, Probe, exact, learners
 
 TARGET = {"A": (0.75, 0.25), "B": (1.0, 0.0)}
 BEHAVIOR = {"A": (0.5, 0.5), "B": (0.5, 0.5)}

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
+import numpy as np
+
+from mcrl.envs import TableEnv
+from mcrl.envs.bias_witness import reachable, read_witness
 from mcrl.mdp import MDP, Outcome, State
-from mcrl.precision import TOLERANCE
 from mcrl.public import Call, Exercise, Maths, Probe, Witness, Written, exact
 from mcrl.values import plain, show
-
-MAX_STATES = MAX_OUTCOMES = 8
-MAX_REWARD = 100
 
 _ONCE_EACH = [[("A", 0, 1), ("B", 0, 2), ("C", 0, 4)]]
 _TWO_EPISODES = [[("A", 0, 2)], [("B", 0, 1), ("A", 0, 6)]]
@@ -20,9 +20,7 @@ _OTHER_ACTION = [[("A", 0, 1), ("B", 0, 2), ("A", 1, 4)]]
 _STATES = list(product(range(12, 22), range(1, 11), (False, True)))
 
 
-def _rng() -> Any:
-    import numpy as np
-
+def _rng() -> np.random.Generator:
     return np.random.default_rng(0)
 
 
@@ -35,8 +33,6 @@ def _share(count: int, total: int, low: float, high: float, usual: str) -> str:
 
 def _walk(max_steps: int | None) -> Callable[[Any], object]:
     def observe(generate_episode: Any) -> object:
-        from mcrl.envs import TableEnv
-
         moves: dict[State, Outcome] = {
             "A": Outcome(1.0, "B", 1.0),
             "B": Outcome(1.0, "C", 2.0),
@@ -55,8 +51,6 @@ def _walk(max_steps: int | None) -> Callable[[Any], object]:
 
 
 def _coin_flips(generate_episode: Any) -> object:
-    from mcrl.envs import TableEnv
-
     end = (Outcome(1.0, None, 0.0),)
     mdp = MDP({"A": (end, end), "B": (end, end)}, {"A": 0.5, "B": 0.5})
     env, rng, policy = TableEnv(mdp, seed=0), _rng(), dict.fromkeys("AB", (0.25, 0.75))
@@ -67,8 +61,6 @@ def _coin_flips(generate_episode: Any) -> object:
 
 
 def _long_stay(generate_episode: Any, steps: int = 1100) -> str:
-    from mcrl.envs import TableEnv
-
     stay = (Outcome(1.0, "A", 0.0),)
     env = TableEnv(MDP({"A": (stay, stay)}, {"A": 1.0}), steps)
     try:
@@ -185,73 +177,12 @@ def _policy_in(state: Any) -> str:
     return f"a state where the policy {'sticks' if state[0] >= 20 else 'hits'}"
 
 
-def read_witness(answer: Any) -> tuple[MDP, State, str]:
-    """The world, state and direction in a plain `every_visit_witness`. Raises ValueError."""
-    match answer:
-        case {"transitions": dict(rows), "gamma": int(gamma) | float(gamma), "bias": str(bias)}:
-            state, direction = answer.get("state"), bias.strip().lower()
-        case _:
-            raise ValueError(
-                'give a dict with "transitions" (a dict), "gamma" (a number), "state" and "bias"'
-            )
-    if direction not in ("low", "high"):
-        raise ValueError('"bias" must be "low" or "high"')
-    if not 1 <= len(rows) <= MAX_STATES:
-        raise ValueError(f"the world needs from 1 to {MAX_STATES} states")
-    if None in rows:
-        raise ValueError("None ends an episode, and cannot be a state")
-    state = _named(state, rows)
-    mdp = MDP({s: (_outcomes(s, rows),) for s in rows}, {state: 1.0}, gamma)
-    for start in rows:
-        if None not in _reachable(mdp, start):
-            raise ValueError(f"an episode from {show(start, 40)} never ends")
-    return mdp, state, direction
-
-
-def _named(state: Any, rows: dict[State, Any]) -> State:
-    for known in rows:
-        if known == (tuple(state) if isinstance(state, list) else state):
-            return known
-    raise ValueError(f'{show(state, 40)} is not one of the states in "transitions"')
-
-
-def _outcomes(state: State, rows: dict[State, Any]) -> tuple[Outcome, ...]:
-    where, outcomes = f"in state {show(state, 40)}", []
-    if not isinstance(rows[state], list | tuple) or not 1 <= len(rows[state]) <= MAX_OUTCOMES:
-        raise ValueError(f"{where}, give a list of 1 to {MAX_OUTCOMES} outcomes")
-    for outcome in rows[state]:
-        match outcome:
-            case [int(p) | float(p), after, int(reward) | float(reward)]:
-                if not 0 <= p <= 1:
-                    raise ValueError(f"{where}, a probability is not from 0 to 1")
-                if not abs(reward) <= MAX_REWARD:
-                    raise ValueError(f"{where}, a reward is not from -{MAX_REWARD} to {MAX_REWARD}")
-                outcomes.append(Outcome(p, None if after is None else _named(after, rows), reward))
-            case _:
-                raise ValueError(f"{where}, each outcome must be (probability, next_state, reward)")
-    total = sum(p for p, _, _ in outcomes)
-    # Thirds typed to six places leak no probability. Any other total is refused later.
-    whole = total if abs(total - 1) <= TOLERANCE else 1
-    return tuple(Outcome(p / whole, after, reward) for p, after, reward in outcomes)
-
-
-def _reachable(mdp: MDP, start: State) -> set[State | None]:
-    found: set[State | None] = set()
-    waiting = [start]
-    while waiting:
-        for p, after, _ in mdp.transitions[waiting.pop()][0]:
-            if p and after not in found:
-                found.add(after)
-                waiting += [] if after is None else [after]
-    return found
-
-
 def _witness(answer: Any) -> str:
     try:
         mdp, state, _ = read_witness(plain(answer))
     except ValueError as error:
         return "some episodes never end" if str(error).endswith("never ends") else str(error)
-    if state not in _reachable(mdp, state):
+    if state not in reachable(mdp, state):
         return "a world whose state is visited only once"
     return "a world whose state can recur"
 
@@ -477,15 +408,6 @@ EXERCISES = [
         probes=[Probe("The world is well formed, and its state can recur", _witness)],
     ),
     Maths(
-        "every_visit_bias",
-        symbols=("p", "r", "n"),
-        hints=(
-            "Add up one episode's returns in terms of K. Given S, the denominator is fixed.",
-            "The estimate is Σ_i r K_i (K_i + 1) / 2 divided by S + n, and V = r E[K].",
-        ),
-        slips=(0.441444323, -0.318063454),
-    ),
-    Maths(
         "gradient_step",
         symbols=("V", "alpha", "p", "G1", "G2"),
         working=True,
@@ -494,5 +416,14 @@ EXERCISES = [
             "By the chain rule, the derivative of f(V)² / 2 is f(V) f′(V).",
         ),
         slips=(0.651194079, 0.390180593),
+    ),
+    Maths(
+        "every_visit_bias",
+        symbols=("p", "r", "n"),
+        hints=(
+            "Add up one episode's returns in terms of K. Given S, the denominator is fixed.",
+            "The estimate is Σ_i r K_i (K_i + 1) / 2 divided by S + n, and V = r E[K].",
+        ),
+        slips=(0.441444323, -0.318063454),
     ),
 ]

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from mcrl.envs import blackjack
+from mcrl.envs.bias_witness import read_witness
 from mcrl.mdp import MDP, State
 from mcrl.plots.support import exact
 from mcrl.precision import TOLERANCE
-from mcrl.public.prediction import read_witness
 
 _LONGEST = 10_000  # steps, on average
 

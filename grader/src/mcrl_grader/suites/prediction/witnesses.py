@@ -5,9 +5,9 @@ from functools import cache
 from numpy.linalg import LinAlgError
 
 from mcrl.envs import blackjack, stick_on, uniform_policy
+from mcrl.envs.bias_witness import read_witness
 from mcrl.mdp import State
 from mcrl.precision import TOLERANCE
-from mcrl.public.prediction import read_witness
 from mcrl_grader.api import Wrong
 from mcrl_reference import exact
 
