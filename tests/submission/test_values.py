@@ -56,6 +56,7 @@ def test_plain_refuses_what_is_not_finite_data():
         ({"A": [0.0, 0.0], "B": 0.0}, {}),
         ({}, {"end": (0, 0), "other": {}, None: 0}),
         ({(12, 1, 1): 0.5}, {(12, 1, True): 0.5}),
+        ([inf, -inf, 1.0], [inf, -inf, 1.000001]),
     ],
 )
 def test_equivalent_values_have_no_difference(expected, got):
@@ -72,7 +73,10 @@ def test_equivalent_values_have_no_difference(expected, got):
         ([1.0], [1.00002], "at position 0: expected 1, got 1.00002"),
         ([0, 0], [0], "expected 2 items, got 1 item"),
         ([0.0], {}, "expected [0], got {}"),
-        ([inf], [inf], "at position 0: expected inf, got inf"),
+        ([inf], [-inf], "at position 0: expected inf, got -inf"),
+        ([inf, 1.0], [inf, 2.0], "at position 1: expected 1, got 2"),
+        (nan, nan, "expected nan, got nan"),
+        (1.0, inf, "expected 1, got inf"),
         (inf, 1.0, "expected inf, got 1"),
         (1.0, 10**5000, "expected 1, got <a huge integer>"),
         (1.0, AgreeableFloat(2), "expected 1, got <AgreeableFloat>"),

@@ -34,7 +34,7 @@ class Calls(Placeholder):
         return self
 
     def ask(self, method: str, /, *arguments: Any) -> Self:
-        """Add a call whose result is kept."""
+        """Add a call whose result is kept, or the reading of an attribute or a property."""
         self.steps.append(MethodCall(method, arguments, True))
         return self
 
@@ -53,7 +53,9 @@ def invoke(exercise: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     instance, results = exercise(*arguments[:-1]), []
     for method, given, is_kept in arguments[-1].steps:
         copies = [deepcopy(each) if type(each) in (dict, list) else each for each in given]
-        result = getattr(instance, method)(*copies)
+        member = getattr(instance, method)
+        is_read = is_kept and not given and not callable(member)
+        result = member if is_read else member(*copies)
         if is_kept:
             results.append(plain(result))  # a copy, since the next call may change it
     return results

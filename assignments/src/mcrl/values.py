@@ -98,7 +98,8 @@ def difference(
 ) -> str | None:
     """Say where two plain values first differ, or return None if they agree.
 
-    Numbers agree within the tolerance for max(|expected|, scale); NaN and infinities never do.
+    Numbers agree within the tolerance for max(|expected|, scale). An infinity agrees only with
+    itself, and NaN with nothing.
     `scale` is the size of the terms that may cancel: by default the largest expected float, or 1.
     An entry that either table lacks counts as `blank`.
     """
@@ -119,6 +120,8 @@ class _Comparison:
             if abs(want - have) <= tolerance():
                 return True
             self.scale = max([1.0, *map(abs, numbers_in(self.expected))])
+        if want in (math.inf, -math.inf):
+            return want == have
         size = max(abs(want), self.scale)
         return abs(want - have) <= tolerance(size, is_weight=self.are_weights) < math.inf
 

@@ -40,5 +40,5 @@ def run_suite(course: Course, name: str, exercises: Sequence[str], options: Sequ
             items.sort(key=lambda item: chosen.index(item.function.claim.exercise))
 
     with isolated_pytest(course.assignment(name)) as arguments:
-        brief = ["--no-header", "--verbose", "-rN"]
+        brief = ["--no-header", "--verbose", "-rN", "--tb=short"]
         return pytest.main([*arguments, *options, *brief], plugins=[pytest_plugin, Chosen()])

@@ -128,9 +128,9 @@ class Exercise:
     ) -> None:
         self.name = name
         self.probes = probes
-        self.hints = hints
+        self.hints = (hints,) if isinstance(hints, str) else hints  # as ("A hint.") is
         self.hidden = hidden
-        self.off_limits = off_limits
+        self.off_limits = _names(off_limits)
         self.gives_weights = gives_weights
         self.blanks = [blank if probe.blank is None else probe.blank for probe in probes]
 
@@ -167,12 +167,12 @@ class Maths(Exercise):
         if slips:
             claim += ", and is no common mistake"
         super().__init__(name, probes=[Probe(claim, self._observe)], hints=hints, hidden=hidden)
-        self.symbols = symbols
+        self.symbols = _names(symbols)
         self.working = working
         self.closed_form = closed_form
         self.slips = slips
         self.given = given or {}
-        self.without = without
+        self.without = _names(without)
         self.given_start = given_start
 
     def read(self, answer: object) -> "list[Line]":
@@ -207,8 +207,13 @@ class Maths(Exercise):
         if self.working:
             start = parse(self.given_start, self.symbols) if self.given_start else None
             fault = fault or form.lack_of_steps(lines, self.without, start)
+        return fault or self.sound_form
+
+    @property
+    def sound_form(self) -> str:
+        """What the probe sees of an answer in which it finds no fault."""
         wanted = "lines of working" if self.working else "a formula"
-        return fault or f"{wanted} in {', '.join(self.symbols) or 'numbers alone'}"
+        return f"{wanted} in {', '.join(self.symbols) or 'numbers alone'}"
 
 
 class Written(Exercise):
@@ -252,6 +257,11 @@ class Figure(Exercise):
             return f"a {type(answer).__name__}"
         inspect.signature(answer).bind()
         return "a function"
+
+
+def _names(given: Sequence[str]) -> Sequence[str]:
+    """`("gamma")` is a string, and was never meant as five letters."""
+    return tuple(given.replace(",", " ").split()) if isinstance(given, str) else given
 
 
 def load_pack(source: Path | CodeType) -> dict[str, Exercise]:

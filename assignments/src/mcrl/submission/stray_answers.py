@@ -15,8 +15,11 @@ _OUR_SHARE = 0.5  # of a paragraph's phrases, above which it is the lesson's, pe
 _NO_ANSWER = re.compile(
     r"(?i)\W*(?:$|%%|In\[|todo\b|your (?:code|answer) here|(?:begin|end) solution|noqa|type:"
     r"|points for `\w+`: [\d.]+\W*$|all the public checks, as"  # in nbgrader's notebooks
+    r"|task\*\* \(`\w+`, \S+ points?\)\W*$"
     r"|commented out ipython|set this to true|`\w+` is not set in this course)|[%!]\w|#+ "
 )
+# A handout puts each task's points after this word, and its text on a line of its own.
+_TASK = re.compile(r"^\*\*Task\b[.:]?\*\*[.:]?\s*")
 _DEFINITION = re.compile(r"(?m)^(?:(?:def|class) +(\w+)|(\w+) *(?::[^=\n]*+)?=|(?=@|if ))")
 _CODE = re.compile(r"(?m)^\W*(?:def +\w+ *\(|return\b)")
 
@@ -100,7 +103,7 @@ def _in_order(cell: Cell) -> Iterator[tuple[str, str]]:
 
 
 def _bare(line: str) -> str:
-    return line.strip().lstrip("# ")
+    return _TASK.sub("", line.strip().lstrip("# "))
 
 
 def _phrases(text: str) -> list[Phrase]:

@@ -186,6 +186,7 @@ class Student:
 
         `law` is each outcome's probability, or a distribution function that takes an array.
         """
+        law = getattr(law, "cdf", law)  # one of scipy's distributions
         if callable(law):
             screens.expect_distribution(self._trial, what, seen, law)
         else:

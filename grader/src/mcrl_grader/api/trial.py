@@ -61,7 +61,10 @@ class Trial:
         """Take one of the check's shares of the false-fail budget, and name it."""
         self.tests_made += 1
         if self.tests_made > self.check.random_tests:
-            raise RuntimeError(f"{self.check.name} makes more tests than its random_tests says")
+            raise RuntimeError(
+                f"{self.check.name} makes more tests than its random_tests says. In its @check, "
+                "set that to the most calls that it makes of `follow` and the `expect_` methods."
+            )
         return self.check.name, self.tests_made
 
     def once(self, source: object, make: Callable[[int], T]) -> T:

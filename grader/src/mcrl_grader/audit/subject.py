@@ -14,7 +14,6 @@ from mcrl_grader.course import source
 from mcrl_grader.course.layout import Assignment
 from mcrl_grader.course.settings import Limits
 from mcrl_grader.engine.suite import load_suite
-from mcrl_grader.errors import UserError
 from mcrl_grader.records import ExerciseResult
 
 SLOWDOWN = 20  # how many times the solution's CPU time a mutant may take
@@ -43,11 +42,8 @@ class Subject:
         self.is_built_in = self.assignment == Assignment.built_in(bench.name)
         self.source = source.read(self.assignment)
         self.suite = load_suite(bench.course, bench.name)
-        if odd := sorted(set(self.suite.order) ^ set(self.source.exercises)):
-            raise UserError(
-                f"{self.assignment.folder} must check the exercises that {self.assignment.source} "
-                f"has between solution markers. Only one of them has: {', '.join(odd)}."
-            )
+        folder = self.assignment.folder
+        source.require_same_exercises(self.assignment, self.suite.order, folder, "@check")
         self.exercises = tuple(
             name
             for name in self.suite.checks

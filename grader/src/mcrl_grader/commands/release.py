@@ -20,7 +20,7 @@ def release(
     from mcrl_grader.course.layout import Course
     from mcrl_grader.release.contents import describe
     from mcrl_grader.release.folder import other_files
-    from mcrl_grader.release.vetting import answers_to_others
+    from mcrl_grader.release.vetting import answers_to_others, unnamed_bugs
     from mcrl_grader.text import listed
 
     opened = Course.open(course)
@@ -29,7 +29,8 @@ def release(
     print(f"Released {', '.join(names)} to {out.resolve()}")
     for name in names:
         released = opened.assignment(name)
-        for line in (*describe(released), *answers_to_others(opened, released)):
+        unnamed = unnamed_bugs(released, releases.public_data(released))
+        for line in (*describe(released), *unnamed, *answers_to_others(opened, released)):
             print(line)
     print("Solutions get all the autograded marks and stubs get none.")
     if others := other_files(out):

@@ -55,7 +55,10 @@ def apply(bug: Bug, source_text: str) -> str:
     exercises = parse(source_text).exercises
     if bug.exercise not in exercises:
         advice = did_you_mean(bug.exercise, exercises)
-        raise UserError(f"The bug {bug.name!r} is in no exercise: {bug.exercise!r}. {advice}")
+        raise UserError(
+            f"The bug {bug.name!r} in bugs.toml is in no exercise: {bug.exercise!r}. Delete it, or "
+            f"correct its `exercise`. {advice}"
+        )
     span, lines = exercises[bug.exercise].span, source_text.split("\n")
     lines[span] = [edited(bug, "\n".join(lines[span]), bug.constant)]
     return "\n".join(lines)

@@ -7,6 +7,7 @@ from string import Template
 from typing import Literal
 
 from mcrl.libraries import ALLOWED_IMPORTS, DISPLAY_IMPORTS
+from mcrl_grader.course.layout import Assignment
 from mcrl_grader.files import read_text
 
 _TEMPLATES = Path(__file__).with_name("templates") / "handout"
@@ -23,20 +24,21 @@ then run this cell. Unfinished work can be handed in too, and earns what it earn
 
 def how_to_work(
     form: Literal["notebook", "script"],
-    name: str,
+    assignment: Assignment,
     points: Mapping[str, float],
     extra_imports: Sequence[str],
 ) -> str:
     allowed = ", ".join(f"`{module}`" for module in (*ALLOWED_IMPORTS, *extra_imports))
     shown = ", ".join(f"`{module}`" for module in DISPLAY_IMPORTS)
     total = f"There are {points_text(sum(points.values()))} in all. " if points else ""
+    but = ", except in a figure that is marked" if assignment.drawing_libraries else ""
     rules = (
         f"{total}The checks that you see carry no marks: hidden checks on more inputs do. Answers "
         f"may import the standard library and {allowed}, but no other file of yours. You may use "
-        f"{shown} to look at things; under the grader they do nothing."
+        f"{shown} to look at things; under the grader they do nothing{but}."
     )
     template = Template(read_text(_TEMPLATES / f"{form}.md"))
-    return template.substitute(name=name, rules=textwrap.fill(rules, 96)).strip()
+    return template.substitute(name=assignment.name, rules=textwrap.fill(rules, 96)).strip()
 
 
 def set_up() -> str:

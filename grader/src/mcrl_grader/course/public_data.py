@@ -45,11 +45,8 @@ def exercises_of(assignment: Assignment) -> dict[str, Exercise]:
         pack = load_pack(compile(text, assignment.public, "exec"))
     except Exception as error:
         raise UserError(f"{assignment.public}: {type(error).__name__}: {error}") from error
-    if odd := sorted(set(pack).difference(source.dropped(assignment)) ^ set(names)):
-        raise UserError(
-            f"{assignment.public} must list the exercises that {assignment.source} has between "
-            f"solution markers. Only one of them has: {', '.join(odd)}."
-        )
+    listed = set(pack).difference(source.dropped(assignment))
+    source.require_same_exercises(assignment, listed, assignment.public, "entry in EXERCISES")
     if bare := [name for name in names if not pack[name].probes]:
         raise UserError(f"{assignment.public} has no probe for: {', '.join(bare)}.")
     return {name: pack[name] for name in names}

@@ -10,6 +10,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise, takewhile
+from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING
 
@@ -215,6 +216,22 @@ def _blank(exercise: Definition | None, marker: str) -> list[str]:
     return [f"{exercise.name} = None"]
 
 
+def require_same_exercises(
+    assignment: Assignment, listed: Collection[str], place: Path, entry: str
+) -> None:
+    """`place` has one `entry` for each exercise of the source, and for nothing else."""
+    exercises, problems = read(assignment).exercises, []
+    if lacking := ", ".join(name for name in exercises if name not in listed):
+        problems.append(f"{place} has no {entry} for: {lacking}. Add one.")
+    if extra := ", ".join(sorted(name for name in listed if name not in exercises)):
+        problems.append(
+            f"{place} names what {assignment.source.name} does not set between solution markers: "
+            f"{extra}. Rename or delete each {entry}."
+        )
+    if problems:
+        raise UserError("\n".join(problems))
+
+
 def lesson_cells(
     assignment: Assignment, skip: Collection[str] = (), points: Mapping[str, float] = NO_POINTS
 ) -> list[Cell]:
@@ -260,7 +277,7 @@ def stub_text(
 ) -> str:
     """The `.py` file that a student fills in."""
     cells = lesson_cells(assignment, skip, points)
-    opening = [Cell.prose(frame.how_to_work("script", assignment.name, points, extra_imports))]
+    opening = [Cell.prose(frame.how_to_work("script", assignment, points, extra_imports))]
     if any(cell.is_experiment for cell in cells):
         early = takewhile(lambda cell: not cell.is_experiment, cells)
         imported = any("import mcrl" in cell.stub.split("\n") for cell in early if cell.is_code)
@@ -299,7 +316,7 @@ def notebook(
         new: NotebookNode = v4.new_code_cell(code, id=cell_id[:64], metadata={"mcrl": about})
         return new
 
-    opening = frame.how_to_work("notebook", assignment.name, points, extra_imports)
+    opening = frame.how_to_work("notebook", assignment, points, extra_imports)
     set_up = Cell.code(frame.set_up())
     shown = _after_title(lesson_cells(assignment, skip, points), [Cell.prose(opening), set_up])
     cells = []

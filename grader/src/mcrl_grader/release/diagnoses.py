@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
+from traceback import extract_tb
 from typing import Any
 
 from mcrl.calls import substituted
@@ -17,6 +19,7 @@ from mcrl_grader.diagnosis.diagnoser import Diagnoser
 from mcrl_grader.diagnosis.glossary import joined
 from mcrl_grader.diagnosis.search import Hypothesis
 from mcrl_grader.engine.suite import collected_checks
+from mcrl_grader.errors import UserError
 
 _SMALL = 2_000  # bytes of an input that the kit may hold
 _CONFIRMING = 3  # inputs beyond those that tell the known mistakes apart, for the unknown ones
@@ -33,12 +36,30 @@ def diagnoser_of(assignment: Assignment) -> Diagnoser:
 def with_fingerprints(assignment: Assignment, built: Build) -> PublicData:
     diagnoser, authored = diagnoser_of(assignment), source.read(assignment)
     for exercise, data in built.data.items():
-        if diagnoser.has_examples(exercise):
+        if _has_examples(assignment, diagnoser, exercise):
             _add_mistakes(data, diagnoser.search(exercise))
             bugs = [bug for bug in built.diagnosed if bug.exercise == exercise]
             for bug, known in zip(bugs, data["bugs"], strict=True):
                 known["fingerprint"] = _stored(as_function(authored, bug), data)
     return built.data
+
+
+def _has_examples(assignment: Assignment, diagnoser: Diagnoser, exercise: str) -> bool:
+    """This is the first run of an author's checks, generators and references, which may raise."""
+    try:
+        return diagnoser.has_examples(exercise)
+    except UserError:
+        raise
+    except Exception as error:
+        theirs = [
+            f"\n  {frame.filename}, line {frame.lineno}: {frame.line}"
+            for frame in extract_tb(error.__traceback__)
+            if Path(frame.filename).is_relative_to(assignment.folder)
+        ]
+        raise UserError(
+            f"{assignment.name}: a check of {exercise}, or what it calls, raises "
+            f"{type(error).__name__}: {error}{''.join(theirs[-3:])}"
+        ) from error
 
 
 def as_function(authored: source.Source, bug: catalogue.Bug) -> Callable[..., Any]:

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import msgspec
 
-from mcrl_grader.course import attachments, source
+from mcrl.public import Maths
+from mcrl_grader.course import attachments, catalogue, source
 from mcrl_grader.course.experiments import names_in
-from mcrl_grader.course.layout import Assignment, Course
+from mcrl_grader.course.layout import BUILT_IN, Assignment, Course
 from mcrl_grader.course.public_data import PublicData, exercises_of, false_alarms
 from mcrl_grader.course.settings import Variants
 from mcrl_grader.errors import UserError
@@ -22,6 +23,7 @@ _SEED = 0  # the solution must pass under every seed, so any will do
 def vet(course: Course, assignment: Assignment, data: PublicData) -> None:
     require_one_source(course, assignment)
     problems = [*attachments.missing(assignment), *find_leaks(assignment, data)]
+    problems += _misread_formulas(assignment, data)
     with attachments.within_reach(assignment):
         problems += false_alarms(assignment, data)
     if problems := problems or _wrong_marks(course, assignment):
@@ -39,6 +41,29 @@ def find_leaks(assignment: Assignment, data: PublicData) -> list[str]:
     results = "\n".join(str(known["expected"]) for known in data.values())
     code = _handed_out(assignment) | {"the results of the public checks": results}
     return list(leaks(source.read(assignment), pack, code, prose))
+
+
+def _misread_formulas(assignment: Assignment, data: PublicData) -> Iterator[str]:
+    """Students would be expected to get the same complaint as the solution."""
+    for name, exercise in exercises_of(assignment).items():
+        seen = data[name]["expected"][0]["value"]
+        if isinstance(exercise, Maths) and seen != exercise.sound_form:
+            yield f"the solution of {name} does not suit its `Maths` in public.py: {seen}"
+
+
+def unnamed_bugs(assignment: Assignment, data: PublicData) -> Iterator[str]:
+    """The author's own bugs whose diagnosis the kit will never give, though one was written."""
+    if assignment.name in BUILT_IN:
+        return
+    inherited = source.inherited(assignment)
+    for bug in catalogue.bugs(assignment):
+        known = data[bug.exercise]
+        is_named = "inputs" in known or any(each["name"] == bug.name for each in known["bugs"])
+        if not is_named and bug.exercise not in inherited:
+            yield (
+                f"`mcrl check` cannot name the bug {bug.name!r}. Give {bug.exercise} a probe that "
+                "tells it from the solution and from the other bugs."
+            )
 
 
 def answers_to_others(course: Course, assignment: Assignment) -> Iterator[str]:
