@@ -12,6 +12,8 @@ from importlib.metadata import version
 import pytest
 
 import no_landlock
+from mcrl_grader.commands.gradescope import gradescope
+from mcrl_grader.errors import UserError
 from mcrl_grader.gradescope import autograder
 from mcrl_grader.gradescope.metadata import Metadata
 from sample_results import graded, passed, written
@@ -139,3 +141,10 @@ def test_points_that_no_manual_question_covers_are_not_lost(root, tmp_path, monk
     results = results_for(root, tmp_path, {"toy.py": SOLUTION})
     assert not {"score", "tests"} & set(results)
     assert "mean could not be marked" in results["output"]
+
+
+def test_no_zip_is_built_that_would_ignore_slip_days(tmp_path):
+    (tmp_path / "course.toml").write_text("[late]\npercent_per_day = 10\nslip_days = 2\n")
+    with pytest.raises(UserError, match="slip days should cover"):
+        gradescope("control", tmp_path / "control.zip", course=tmp_path)
+    assert not (tmp_path / "control.zip").exists()

@@ -14,7 +14,7 @@ from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from mcrl_grader.course import source
-from mcrl_grader.course.layout import KIT, PACKAGE, REFERENCE, SOLUTIONS, Course, files_in
+from mcrl_grader.course.layout import KIT, PACKAGE, REFERENCE, SOLUTIONS, files_in
 from mcrl_grader.course.public_data import public_data
 from mcrl_grader.engine.job import Job
 from mcrl_grader.errors import UserError
@@ -30,7 +30,12 @@ _LINUX = {"extra": "", "os_name": "posix", "platform_system": "Linux", "sys_plat
 
 def write_bundle(job: Job, visibility: Visibility, out: Path) -> None:
     require_replaceable(out, "an earlier autograder zip", _is_bundle)
-    course: Course = job.course
+    course = job.course
+    if course.settings.late.slip_days and course.settings.late.percent_per_day:
+        raise UserError(
+            "Gradescope's autograder sees one assignment, so it would charge for late days that "
+            "slip days should cover. Set slip_days = 0, and give extensions in Gradescope instead."
+        )
     assignment = course.assignment(job.assignment)
     vet(course, assignment, public_data(assignment))
     order = Order(job.assignment, hex(job.seed), course.settings, visibility, _written_points(job))
