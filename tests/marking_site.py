@@ -12,8 +12,8 @@ from werkzeug.test import Client
 
 import term
 from mcrl_grader.course.rubric import Rubric
+from mcrl_grader.gradebook.belonging import course_of
 from mcrl_grader.gradebook.book import Gradebook
-from mcrl_grader.gradebook.opening import course_of
 from mcrl_grader.review.site.app import new_app
 from mcrl_grader.review.site.links import Links
 from sample_results import written

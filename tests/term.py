@@ -10,7 +10,7 @@ from unittest.mock import patch
 from mcrl_grader import classroom
 from mcrl_grader.commands.report import report
 from mcrl_grader.engine import job
-from mcrl_grader.gradebook.opening import course_of
+from mcrl_grader.gradebook.belonging import course_of
 from mcrl_grader.records import Record
 from mcrl_grader.review.summary import print_summary
 from sample_results import failed, passed, written

@@ -286,3 +286,10 @@ def test_rubric_items_follow_their_questions_points(term, scale, confirmed, edit
         assert book.grade("ada", "sums").final_score == confirmed
         book.save_rubric_item("sums", "why", "Names the law", 0.5, item=item)
         assert book.grade("ada", "sums").final_score == edited
+
+
+def test_explaining_lists_and_publishes_the_marks_that_it_takes_in(term, capsys):
+    term.type("bo", exercise="why", mark=2)
+    explain(term.out, "sums", "ada")
+    assert "bo, sums: 3 of 10 -> 4 of 10" in capsys.readouterr().out
+    assert term.outcomes()["bo"] == 4

@@ -7,7 +7,7 @@ import pytest
 from mcrl_grader.commands.report import report
 from mcrl_grader.course.layout import NO_COURSE, Course
 from mcrl_grader.errors import UserError
-from mcrl_grader.gradebook.opening import course_of
+from mcrl_grader.gradebook.belonging import course_of
 from sample_results import graded
 from term import Term, work
 

@@ -73,7 +73,7 @@ def test_work_that_came_another_way_needs_no_submission_in_moodle(tmp_path):
 def test_a_translated_worksheet(tmp_path):
     row = moodle_row(1, "Entwurf (nicht abgegeben)", "", "Nein", "Montag, 4. Mai 2026, 14:14")
     origin = stated(tmp_path, row, header=GERMAN)
-    assert (origin.draft, origin.locked, origin.submitted_at) == (True, True, "2026-05-04T14:14:00")
+    assert (origin.draft, origin.submitted_at) == (True, "2026-05-04T14:14:00")
     row = moodle_row(1, "Lähetetty arvioitavaksi - 3 päivää myöhässä", "", "Kyllä")
     assert "myöhässä" in stated(tmp_path, row, header=FINNISH).unread_status
 

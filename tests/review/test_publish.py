@@ -5,8 +5,8 @@ import msgspec
 import pytest
 
 from mcrl_grader.course.layout import Course
+from mcrl_grader.gradebook.belonging import course_of
 from mcrl_grader.gradebook.folder import locked
-from mcrl_grader.gradebook.opening import course_of
 from mcrl_grader.records import ExerciseResult, Origin, read_record
 from mcrl_grader.review.feedback import feedback_text, visible
 from mcrl_grader.review.summary import print_summary

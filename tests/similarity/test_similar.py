@@ -13,7 +13,7 @@ from mcrl_grader.classroom import grade_class
 from mcrl_grader.course import catalogue, source
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.course.simulation import as_notebook, hand_in
-from mcrl_grader.similarity.parts import Cutter, Part, Place, Work
+from mcrl_grader.similarity.parts import ComparedWork, Cutter, Part, Place
 from mcrl_grader.similarity.scoring import MOST_PARTNERS, flagged_pairs
 
 NAME = "importance_sampling"
@@ -29,7 +29,7 @@ def hidden(text, seed=0):
 
 
 def work(name, text, author=None):
-    return Work(name, author or name, CUTTER.parts(read_cells("w.py", text.encode()), {}))
+    return ComparedWork(name, author or name, CUTTER.parts(read_cells("w.py", text.encode()), {}))
 
 
 def pairs(*works):

@@ -1,27 +1,21 @@
 """Grading what a gradebook holds, redoing only what has changed."""
 
 import hashlib
-import secrets
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from itertools import chain, product
-from pathlib import Path
 from typing import NamedTuple
 
 import msgspec
 
 from mcrl_grader.engine.job import Job, Pool, Task
-from mcrl_grader.errors import UserError
-from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook import submissions as kept
 from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.seeds import announce_new_seed
 from mcrl_grader.gradebook.submissions import File, Work
 from mcrl_grader.gradebook.upgrade import recognise_file
 from mcrl_grader.intake import settle
 from mcrl_grader.records import Origin, Record
-from mcrl_grader.text import warn
-
-SEED_FILE = ".seed"
 
 
 class _Grading(NamedTuple):
@@ -29,25 +23,6 @@ class _Grading(NamedTuple):
 
     ids: tuple[str, ...]
     files: tuple[File, ...]
-
-
-def secret_seed(folder: Path, book: Gradebook | None = None) -> int:
-    """The folder's seed, drawn on first use. The caller holds the folder's lock."""
-    path = folder / SEED_FILE
-    if not path.exists():
-        if book and book.fact("graded with the secret seed", bool):
-            raise UserError(
-                f"{path} is gone, and a new seed could move grades. Restore it. To regrade with a "
-                "new one instead, put a long random number in a file of that name."
-            )
-        write_atomically(path, b"%d\n" % secrets.randbits(128), mode=0o600)
-    try:
-        seed = int(path.read_bytes())
-    except ValueError as error:
-        raise UserError(f"{path} is damaged. Restore it: it holds one whole number.") from error
-    if book:
-        book.set_fact("graded with the secret seed", True)
-    return seed
 
 
 def due_students(
@@ -82,7 +57,7 @@ def grade_into(book: Gradebook, job: Job, due: Sequence[str], pool: Pool) -> Ite
     scheme = job.course.settings.of(job.assignment).scheme
     for done, record in enumerate(chain(graded, refused)):
         if not done:  # only now that grading is known to work here
-            _announce_new_seed(book, job)
+            announce_new_seed(book, job.assignment, job.seed)
             kept.begin_grading(book, job.assignment, list(due), record.max_score)
         work = works[record.student]
         if record.sha256:
@@ -121,14 +96,6 @@ def _graded(
             if len(so_far[grading]) == len(grading.ids) * len(grading.files):
                 settled = settle(so_far.pop(grading))
                 yield from (msgspec.structs.replace(settled, student=s) for s in sharing[grading])
-
-
-def _announce_new_seed(book: Gradebook, job: Job) -> None:
-    name = f"seed of {job.assignment}"
-    digest = hashlib.sha256(b"seed %d" % job.seed).hexdigest()
-    if book.fact(name, str) not in (None, digest):
-        warn(f"{job.assignment} was last graded with another seed, so it is all graded again.")
-    book.set_fact(name, digest)
 
 
 def _fingerprint(job: Job, work: Work) -> str:

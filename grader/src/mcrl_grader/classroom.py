@@ -5,14 +5,16 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from mcrl_grader.batch import due_students, grade_into, secret_seed
+from mcrl_grader.batch import due_students, grade_into
 from mcrl_grader.course.copies import warn_of_edited_copies
 from mcrl_grader.course.layout import Course
 from mcrl_grader.engine.job import Job, Pool
 from mcrl_grader.engine.pool import cores, grade_locally
 from mcrl_grader.errors import UserError
+from mcrl_grader.gradebook.belonging import remember_download
 from mcrl_grader.gradebook.folder import DATABASE
-from mcrl_grader.gradebook.opening import open_gradebook, remember_download, require_ours
+from mcrl_grader.gradebook.opening import open_gradebook, require_ours
+from mcrl_grader.gradebook.seeds import secret_seed
 from mcrl_grader.intake import Submission, find_submissions
 from mcrl_grader.nbcourse.folder import course_folder
 from mcrl_grader.progress import with_progress

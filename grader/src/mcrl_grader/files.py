@@ -3,7 +3,7 @@
 import hashlib
 import os
 import tomllib
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TypeVar
 
@@ -22,6 +22,16 @@ def read_text(path: Path) -> str:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeDecodeError as error:
         raise UserError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+
+
+def read_paths(path: Path) -> list[Path]:
+    """An optional file's lines, each a path."""
+    lines = path.read_bytes().splitlines() if path.is_file() else []
+    return [Path(os.fsdecode(line)) for line in lines]
+
+
+def write_paths(path: Path, listed: Iterable[Path | str]) -> None:
+    write_atomically(path, b"\n".join(map(os.fsencode, listed)))
 
 
 def read_toml(path: Path, shape: type[T]) -> T:

@@ -60,7 +60,6 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     seconds_late: float | None = None  # as the LMS states it, after its own extensions; 0: on time
     penalty: float = 0  # what nbgrader's late plugin takes; the larger of it and ours counts
     draft: bool = False  # uploaded, but never handed in
-    locked: bool = False  # the LMS lets nobody change this grade
     unread_status: str = ""  # the LMS's words for the submission, if they could not be understood
     group: str = ""  # the LMS's name for the group that handed it in
     members: tuple[str, ...] = ()  # that group's student ids, this student's included

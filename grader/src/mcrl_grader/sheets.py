@@ -179,6 +179,10 @@ def number_text(value: float, places: int = 2) -> str:
     return f"{value:.{places}f}".rstrip("0").rstrip(".")
 
 
+def points_text(score: float, most: float) -> str:
+    return f"{number_text(score)} of {number_text(most)}"
+
+
 def _csv(rows: Iterable[Sequence[str]], delimiter: str) -> str:
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter).writerows(rows)

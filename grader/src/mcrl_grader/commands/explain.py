@@ -16,8 +16,11 @@ def explain(
 ) -> None:
     """Answer a regrade request: the student's code, the failing case, and how the grade arose."""
     from mcrl_grader import office
+    from mcrl_grader.gradebook.announcing import print_changes
     from mcrl_grader.gradebook.opening import open_gradebook
+    from mcrl_grader.review.publishing import publish_if_changed
     from mcrl_grader.text import print_lines
 
     with open_gradebook(out, course) as book:
-        print_lines([book.course.description, *office.explain(book, assignment, student, exercise)])
+        print_changes(book.course, publish_if_changed(book))
+        print_lines(office.explain(book, assignment, student, exercise))

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from mcrl_grader.commands import CourseOption
+from mcrl_grader.commands import CourseOption, ResultsArgument
 
 
 def export(
-    graded: Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of `grade`.")],
+    graded: ResultsArgument,
     assignment: Annotated[str, typer.Option(help="The assignment to post.")],
     into: Annotated[Path, typer.Option(help="The Canvas gradebook or Moodle worksheet.")],
     out: Annotated[Path, typer.Option(help="Where to write the file to upload.")],

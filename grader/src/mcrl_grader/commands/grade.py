@@ -6,14 +6,14 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from mcrl_grader.commands import CourseOption
+from mcrl_grader.commands import AssignmentOption, CourseOption
 
 
 def grade(
     submissions: Annotated[
         Path, Argument(help="A folder with one folder for each student, or an LMS download.")
     ],
-    assignment: Annotated[str, Option(help="Such as prediction.")],
+    assignment: AssignmentOption,
     out: Annotated[Path, Option(help="Where records, grades.csv and the reports go.")],
     seed: Annotated[int | None, Option(help="Default: a secret one, kept in the folder.")] = None,
     jobs: Annotated[int | None, Option(min=1, help="Default: one for each core.")] = None,
@@ -29,7 +29,7 @@ def grade(
     Given the submitted folder of an nbgrader course, it writes the gradebook too.
     """
     from mcrl_grader.classroom import grade_class
-    from mcrl_grader.gradebook.opening import course_of
+    from mcrl_grader.gradebook.belonging import course_of
     from mcrl_grader.review.summary import print_summary
 
     outcome = grade_class(

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from typer import Option
 
-from mcrl_grader.commands import CourseOption
+from mcrl_grader.commands import AssignmentOption, CourseOption
 
 
 def gradescope(
-    assignment: Annotated[str, Option(help="Such as prediction.")],
+    assignment: AssignmentOption,
     out: Annotated[Path, Option(help="The zip to write. Keep it from students.")],
     visibility: Annotated[
         Literal["visible", "after_due_date", "after_published", "hidden"],

@@ -6,10 +6,12 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
+from mcrl_grader.commands import AssignmentOption
+
 
 def test(
     file: Annotated[Path, Argument(exists=True, dir_okay=False, help="A .py or .ipynb file.")],
-    assignment: Annotated[str, Option(help="Such as prediction.")],
+    assignment: AssignmentOption,
     exercise: Annotated[list[str] | None, Option(help="Repeatable. Default: all.")] = None,
     seed: Annotated[int | None, Option(help="Default: a fresh one.")] = None,
     student: Annotated[str, Option(help="Whose variant. Default: the folder's name.")] = "",

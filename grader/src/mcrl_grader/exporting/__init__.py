@@ -15,7 +15,7 @@ from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.folder import OWN_ENTRIES
 from mcrl_grader.gradebook.opening import open_gradebook
 from mcrl_grader.gradebook.submissions import entries
-from mcrl_grader.lms.filling import Result, fill, lms_of, require_fillable
+from mcrl_grader.lms.filling import StudentResult, fill, lms_of, require_fillable
 from mcrl_grader.lms.roster import Roster, read_roster
 from mcrl_grader.review.publishing import publish
 from mcrl_grader.text import one_line, print_lines
@@ -82,7 +82,7 @@ def export_grades(
     ):
         if students:
             lines += [f"{title} ({len(students):,}):", *(f"  {each}" for each in students)]
-    print_lines(lines + [ADVICE] * bool(spreading))
+    print_lines([*lines, ADVICE] if spreading else lines)
 
 
 def _require_distinct(graded: Path, into: Path, out: Path, feedback: Path | None) -> None:
@@ -140,11 +140,13 @@ def _take_in_facts(book: Gradebook, assignment: str, roster: Roster) -> set[str]
     return resubmitted
 
 
-def _results(book: Gradebook, assignment: str, resubmitted: set[str]) -> Sequence[Result]:
+def _results(book: Gradebook, assignment: str, resubmitted: set[str]) -> Sequence[StudentResult]:
     again = "Handed in again. Grade a new download, with this worksheet as --roster"
     results = []
     for grade in book.grades(assignment):
         record = grade.record
         hold = again if record.student in resubmitted else grade.hold
-        results.append(Result(record.student, record.origin, record.score, record.max_score, hold))
+        results.append(
+            StudentResult(record.student, record.origin, record.score, record.max_score, hold)
+        )
     return results

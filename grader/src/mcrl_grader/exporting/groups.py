@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from mcrl_grader.lms.canvas import Canvas, may_be_a_groups
-from mcrl_grader.lms.filling import Result, lms_of
+from mcrl_grader.lms.filling import StudentResult, lms_of
 from mcrl_grader.lms.roster import Roster, downloaded_name
 
 _UNEQUAL = "Not all of {} have this grade, and Canvas would give it to them all"
@@ -16,7 +16,9 @@ ADVICE = (
 )
 
 
-def spreading_grades(roster: Roster, column: int, results: Sequence[Result]) -> dict[str, str]:
+def spreading_grades(
+    roster: Roster, column: int, results: Sequence[StudentResult]
+) -> dict[str, str]:
     """The students whose grade could reach a teammate who has another, each with the reason."""
     lms = lms_of(roster)
     if lms.name != Canvas.name:

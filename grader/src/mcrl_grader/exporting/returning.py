@@ -8,17 +8,17 @@ from mcrl_grader.gradebook.decisions import WHOLE
 from mcrl_grader.gradebook.folder import page_path
 from mcrl_grader.gradebook.grades import Grade
 from mcrl_grader.lms.annotated import zipped
-from mcrl_grader.lms.filling import Result
-from mcrl_grader.lms.interface import Feedback, Lms, Person
+from mcrl_grader.lms.filling import StudentResult
+from mcrl_grader.lms.interface import Lms, Person, ReturnedFeedback
 from mcrl_grader.review.feedback import feedback_text, visible
-from mcrl_grader.sheets import number_text
+from mcrl_grader.sheets import number_text, points_text
 
 _NO_PLACE = "The LMS has no script, notebook or zip in their name to attach it to"
 _NOT_ALIKE = "Their group would read one file, and its members' feedback differs or is held"
 
 
 def return_feedback(
-    book: Gradebook, assignment: str, lms: Lms, posted: Mapping[Person, Result]
+    book: Gradebook, assignment: str, lms: Lms, posted: Mapping[Person, StudentResult]
 ) -> tuple[bytes, list[str]]:
     """Fill in the sheet's comments. Returns the zip, and who has no file in it, with why."""
     served: set[Person] = set()
@@ -49,25 +49,26 @@ def return_feedback(
     return archive, [f"{posted[p].student}: {why}" for p, why in reasons.items() if p not in served]
 
 
-def _feedback(book: Gradebook, grade: Grade, *, is_shared: bool) -> Feedback:
+def _feedback(book: Gradebook, grade: Grade, *, is_shared: bool) -> ReturnedFeedback:
     record = visible(grade.record, book.settings.feedback_of(grade.record.assignment))
     totals = list(_totals(grade))
     summary, sections = list(totals), ["\n".join(totals)]
     for name, exercise in record.exercises.items():
         comment = _comment(grade, name)
-        summary += [f"{name}: {_out_of(exercise.score, exercise.max_score)}", *comment]
+        summary += [f"{name}: {points_text(exercise.score, exercise.max_score)}", *comment]
         sections.append("\n".join([f"== {name} ==", feedback_text(exercise), *comment]))
     text = "\n\n".join(sections)
     if is_shared:  # a member's own page bears their name
         page = f'<!doctype html><meta charset="utf-8"><pre>{escape(text)}</pre>'.encode()
     else:
         page = page_path(book.out, record.student, record.assignment).read_bytes()
-    return Feedback(summary, text, page, grade.record.filename, book.file(grade.record))
+    return ReturnedFeedback(summary, text, page, grade.record.filename, book.file(grade.record))
 
 
 def _totals(grade: Grade) -> Iterator[str]:
     record = grade.record
-    yield f"Your grade for {record.assignment} is {_out_of(record.score or 0, record.max_score)}."
+    total = points_text(record.score or 0, record.max_score)
+    yield f"Your grade for {record.assignment} is {total}."
     if WHOLE in grade.overridden:
         yield "Your instructor set this total."
     if grade.penalty:
@@ -83,7 +84,3 @@ def _totals(grade: Grade) -> Iterator[str]:
 def _comment(grade: Grade, exercise: str) -> list[str]:
     text = grade.comments.get(exercise)
     return f"Comment: {text}".splitlines() if text else []
-
-
-def _out_of(score: float, most: float) -> str:
-    return f"{number_text(score)} of {number_text(most)}"

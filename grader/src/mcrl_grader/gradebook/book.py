@@ -167,8 +167,11 @@ class Gradebook(Ledger):
             row = item, assignment, exercise, text, share, retired
             saved = self.db.execute("REPLACE INTO rubric_items VALUES (?, ?, ?, ?, ?, ?)", row)
             if item:
-                marked = self.answers(assignment, exercise, state="marked")
-                self.refresh(answer.student for answer in marked)
+                marks = self.select_decisions(
+                    "assignment = ? AND exercise = ?", assignment, exercise
+                )
+                ticked = {mark.student for mark in marks if item in mark.items}
+                self.refresh(s for each in ticked for s in self.with_teammates(each, assignment))
         return saved.lastrowid or 0
 
     def update_origin(self, student: str, assignment: str, origin: Origin) -> None:

@@ -90,7 +90,7 @@ def final_grade(
     _add_comments(grade, record, decisions)
     override = _standing(_about(decisions, Kind.OVERRIDE), record)
     is_overridden = override is not None and override.fits(record)
-    for name in record.exercises if decisions else ():
+    for name in record.exercises if decisions else ():  # most students have none
         _decide_exercise(grade, record, name, decisions, item_shares or {})
     if override and is_overridden:
         grade.stale.clear()
@@ -118,7 +118,10 @@ def final_grade(
         _adjust(grade, record, _extra_credit(decisions))
         _charge_lateness(grade, record, settings, decisions, slip_days_left)
     _adjust(grade, record, _about(decisions, Kind.ADJUSTMENT))
-    grade.holds += [Hold.CHANGED] * bool(grade.stale) + [Hold.AWAITING] * bool(grade.record.pending)
+    if grade.stale:
+        grade.holds.append(Hold.CHANGED)
+    if grade.record.pending:
+        grade.holds.append(Hold.AWAITING)
     return grade
 
 
@@ -224,12 +227,16 @@ def _decide_exercise(
 
 def _hold_if_doubtful(grade: Grade, record: Record, decisions: Sequence[Decision]) -> None:
     accepted = [each for each in _about(decisions, Kind.ACCEPT) if each.fits(record)]
-    grade.applied += accepted[-1:]
     if accepted:
+        grade.applied.append(accepted[-1])
         return
-    grade.holds += [Hold.MISFILED] * bool(record.misfiled) + [Hold.DRAFT] * record.origin.draft
+    if record.misfiled:
+        grade.holds.append(Hold.MISFILED)
+    if record.origin.draft:
+        grade.holds.append(Hold.DRAFT)
     has_days = any(each.fits(record) for each in _about(decisions, Kind.DAYS_LATE))
-    grade.holds += [Hold.UNREAD_STATUS] * bool(record.origin.unread_status and not has_days)
+    if record.origin.unread_status and not has_days:
+        grade.holds.append(Hold.UNREAD_STATUS)
 
 
 def _charge_lateness(

@@ -15,7 +15,7 @@ from mcrl_grader.text import folded, listed, squashed, warn
 # Canvas's export of a group set has `group_name` and `login_id`.
 _GROUP = ("group", "group name", "team", "team name")
 _STUDENT = ("student id", "id", "login id", "username", "login", "student", "email")
-_PERSONAL = ("name", "lms", "lms_id", "file", "locked")  # the rest of an origin is the submitter's
+_PERSONAL = ("name", "lms", "lms_id", "file")  # the rest of an origin is the submitter's
 
 
 def read_groups(path: Path, known: Collection[str]) -> dict[str, list[str]]:

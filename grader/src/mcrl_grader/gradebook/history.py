@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from mcrl_grader.gradebook.decisions import EVERYONE, Decision, Kind
+from mcrl_grader.gradebook.decisions import EVERYONE, WHOLE, Decision, Kind
 from mcrl_grader.gradebook.grades import Grade
 from mcrl_grader.gradebook.ledger import Ledger
 from mcrl_grader.gradebook.marks import row_of
 from mcrl_grader.records import Record
-from mcrl_grader.sheets import number_text
+from mcrl_grader.sheets import number_text, points_text
 
 
 class Event(NamedTuple):
@@ -28,7 +28,7 @@ def timeline(book: Ledger, student: str, assignment: str, exercise: str = "") ->
     ]
     decisions = book.decisions(student, assignment, withdrawn=True)
     for each in (*decisions, *book.decisions(EVERYONE, assignment, withdrawn=True)):
-        if exercise and each.exercise not in ("", exercise):
+        if exercise and each.exercise not in (WHOLE, exercise):
             continue
         what = describe(book, each) + _source(each)
         if each.id in stale:
@@ -76,12 +76,12 @@ def describe(book: Ledger, decision: Decision) -> str:
 def reckoning(grade: Grade) -> Iterator[tuple[str, str]]:
     """The lines of the sum that gives the grade: a label, and its points."""
     record = grade.record
+    how = dict.fromkeys(grade.marked, "marked") | dict.fromkeys(grade.given, "given to all")
+    how |= dict.fromkeys(grade.overridden, "overridden")
     for name, result in record.exercises.items():
-        how = dict.fromkeys(grade.marked, "marked") | dict.fromkeys(grade.given, "given to all")
-        how |= dict.fromkeys(grade.overridden, "overridden")
         state = how.get(name, result.status.replace("_", " "))
-        yield f"{name} ({state})", _points(result.score, result.max_score)
-    if "" in grade.overridden:
+        yield f"{name} ({state})", points_text(result.score, result.max_score)
+    if WHOLE in grade.overridden:
         yield "The total was overridden", ""
     if grade.slip_days:
         yield f"Slip days used: {number_text(grade.slip_days)}", ""
@@ -89,7 +89,7 @@ def reckoning(grade: Grade) -> Iterator[tuple[str, str]]:
         yield f"{_days(grade.days_late or 0)} late", f"-{number_text(grade.penalty)}"
     if grade.adjustment:
         yield "Adjustment", f"{grade.adjustment:+g}"
-    total = "" if record.score is None else _points(record.score, record.max_score)
+    total = "" if record.score is None else points_text(record.score, record.max_score)
     yield f"Not final: {grade.hold}" if grade.hold else "Final grade", total
 
 
@@ -108,14 +108,10 @@ def _result(record: Record, exercise: str) -> str:
     file = (
         f"{record.filename} ({record.sha256[:8]})" if record.sha256 else "a file that is not kept"
     )
-    text = f"graded {file}: {_points(record.score, record.max_score)}"
+    text = f"graded {file}: {points_text(record.score, record.max_score)}"
     if result := record.exercises.get(exercise):
-        text += f", with {_points(result.score, result.max_score)} for {exercise}"
+        text += f", with {points_text(result.score, result.max_score)} for {exercise}"
     return text
-
-
-def _points(score: float, most: float) -> str:
-    return f"{number_text(score)} of {number_text(most)}"
 
 
 def _days(days: float) -> str:

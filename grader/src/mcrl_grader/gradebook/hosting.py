@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
 
 from mcrl_grader.errors import UserError
-from mcrl_grader.files import write_atomically
+from mcrl_grader.files import read_paths, write_atomically, write_paths
 
 if TYPE_CHECKING:
     from mcrl_grader.course.layout import Course
@@ -89,11 +89,9 @@ def copy_records(home: Path, view: Path) -> None:
 
 
 def _listed(path: Path) -> list[Path]:
-    lines = path.read_bytes().splitlines() if path.is_file() else []
-    return [(path.parent / os.fsdecode(line)).resolve() for line in lines]
+    return [(path.parent / each).resolve() for each in read_paths(path)]
 
 
 def _write_list(path: Path, folders: list[Path]) -> None:
     """Relative paths, so that a course can be moved with its views."""
-    lines = (os.fsencode(os.path.relpath(each, path.parent.resolve())) for each in folders)
-    write_atomically(path, b"\n".join(lines))
+    write_paths(path, (os.path.relpath(each, path.parent.resolve()) for each in folders))

@@ -1,13 +1,13 @@
 """Reading the gradebook, and keeping each student's stored grades in line with the rule."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
 from math import inf
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -15,36 +15,22 @@ from msgspec.structs import replace
 from mcrl_grader.course.layout import BUILT_IN
 from mcrl_grader.course.settings import Settings
 from mcrl_grader.errors import UserError, did_you_mean
-from mcrl_grader.gradebook.decisions import EVERYONE, Decision, Kind, work_id
+from mcrl_grader.gradebook.decisions import EVERYONE, Decision, Kind
 from mcrl_grader.gradebook.folder import DATABASE
 from mcrl_grader.gradebook.grades import Grade, Hold, final_grade, without_dropped
 from mcrl_grader.gradebook.hosting import Host, home_of, views_of
 from mcrl_grader.gradebook.store import Database
 from mcrl_grader.records import Origin, Record
 
-AnswerState = Literal["automatic", "awaiting", "changed", "marked"]
-
 _UNFINISHED = "Grading did not finish. Run it again."
 _DECISION_COLUMNS = ", ".join(Decision.__struct_fields__)
 _RECORD, _GRADE = msgspec.json.Decoder(Record), msgspec.json.Decoder(Grade)
 
 
-class Result(NamedTuple):
+class DatedRecord(NamedTuple):
     id: int
     at: str
     record: Record
-
-
-class Answer(NamedTuple):
-    """One student's standing on one exercise."""
-
-    student: str
-    state: AnswerState
-    answer_id: str
-    status: str
-    misconception: str
-    score: float
-    max_score: float
 
 
 class RubricItem(NamedTuple):
@@ -116,27 +102,10 @@ class Ledger(Database):
 
     def grades(self, assignment: str, *, only_held: bool = False) -> Iterator[Grade]:
         """One at a time, ordered by student."""
-        which = "AND +hold != ''" * only_held  # the plus keeps SQLite from sorting whole grades
+        # The plus keeps SQLite from sorting whole grades.
+        which = "AND +hold != ''" if only_held else ""
         query = f"SELECT grade FROM grades WHERE assignment = ? {which} ORDER BY student"
         return (_GRADE.decode(stored) for (stored,) in self.db.execute(query, (assignment,)))
-
-    def answers(
-        self,
-        assignment: str,
-        exercise: str,
-        *,
-        state: AnswerState | None = None,
-        answer_id: str | None = None,
-        after: str = "",
-        limit: int = -1,
-    ) -> list[Answer]:
-        wanted = {"assignment": assignment, "exercise": exercise}
-        wanted |= {k: v for k, v in (("state", state), ("answer_id", answer_id)) if v is not None}
-        query = (
-            f"SELECT {', '.join(Answer._fields)} FROM answers WHERE student > ? AND "
-            f"{' AND '.join(f'{name} = ?' for name in wanted)} ORDER BY student LIMIT ?"
-        )
-        return [Answer(*row) for row in self.db.execute(query, (after, *wanted.values(), limit))]
 
     def record(self, student: str, assignment: str) -> Record | None:
         """The student's latest record, as the engine made it."""
@@ -148,13 +117,13 @@ class Ledger(Database):
         )
         return _RECORD.decode(stored) if stored else None
 
-    def results(self, student: str, assignment: str) -> list[Result]:
+    def results(self, student: str, assignment: str) -> list[DatedRecord]:
         """Every record that the student has had, oldest first."""
         query = (
             "SELECT id, at, record FROM results WHERE student = ? AND assignment = ? ORDER BY id"
         )
         rows = self.db.execute(query, (student, assignment))
-        return [Result(number, at, _RECORD.decode(record)) for number, at, record in rows]
+        return [DatedRecord(number, at, _RECORD.decode(record)) for number, at, record in rows]
 
     def file(self, record: Record) -> bytes | None:
         """The file that the record is of, if it is kept."""
@@ -276,10 +245,12 @@ class Ledger(Database):
                 decisions += self.decisions(student, name)
                 grade = final_grade(record, settings, decisions, rules.item_shares, slip_days_left)
                 has_other_points = record.max_score != rules.max_scores.get(name, record.max_score)
-                is_outdated = has_other_points or scheme not in (None, settings.of(name).scheme)
-                grade.holds += [Hold.OUTDATED] * is_outdated
-                grade.holds += [Hold.MISTAKE] * (rules.in_doubt or name in doubted)
-                grade.holds += [Hold.SLIP_DAYS] * bool(grade.slip_days and not is_balance_known)
+                if has_other_points or scheme not in (None, settings.of(name).scheme):
+                    grade.holds.append(Hold.OUTDATED)
+                if rules.in_doubt or name in doubted:
+                    grade.holds.append(Hold.MISTAKE)
+                if grade.slip_days and not is_balance_known:
+                    grade.holds.append(Hold.SLIP_DAYS)
             slip_days_left -= grade.slip_days
             is_balance_known &= not (grade.needs_days or unfinished)
             yield grade
@@ -288,26 +259,11 @@ class Ledger(Database):
         record = grade.record
         key = record.assignment, record.student
         encoded = msgspec.json.encode(grade)
-        where = "WHERE assignment = ? AND student = ?"
-        if encoded == self.value(f"SELECT grade FROM grades {where}", *key):
+        query = "SELECT grade FROM grades WHERE assignment = ? AND student = ?"
+        if encoded == self.value(query, *key):
             return
         row = *key, record.origin.name, grade.hold, record.score, record.max_score, encoded
         self.db.execute("REPLACE INTO grades VALUES (?, ?, ?, ?, ?, ?, ?)", row)
-        self.db.execute(f"DELETE FROM answers {where}", key)
-        self.db.executemany(
-            "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", _answers(grade)
-        )
-
-
-def _answers(grade: Grade) -> Iterator[Sequence[object]]:
-    record = grade.record
-    states = dict.fromkeys(grade.awaiting, "awaiting") | dict.fromkeys(grade.changed, "changed")
-    states |= dict.fromkeys(grade.marked + grade.overridden, "marked")
-    file = work_id(record)
-    for name, result in record.exercises.items():
-        seen = work_id(record, name) if result.answer else file
-        about = record.assignment, record.student, name, states.get(name, "automatic"), seen
-        yield *about, result.status, result.misconception, result.score, result.max_score
 
 
 def _place_in_term(assignment: str, settings: Settings) -> tuple[float, float, str]:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from decimal import ROUND_HALF_UP, Context, Decimal
 from difflib import get_close_matches
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from mcrl_grader.errors import UserError, did_you_mean
-from mcrl_grader.gradebook.decisions import Decision, Kind
+from mcrl_grader.gradebook.decisions import Decision, Kind, work_id
 from mcrl_grader.gradebook.ledger import Ledger
 from mcrl_grader.sheets import BOM, NUMBER, KnownIds, Row, Sheet, csv_text, is_rounded, read_sheet
 from mcrl_grader.text import folded, squashed
@@ -107,6 +108,7 @@ class _Class:
         self._assignments = {folded(name): name for name in self._students}
         self._former = dict(book.db.execute("SELECT former, student FROM former_ids"))
         self._ids: dict[str, KnownIds] = {}
+        self._authors = cache(self._read_authors)
 
     def find(self, typed: Mapping[str, str], where: str) -> tuple[str, str]:
         student, assignment = typed["student"], typed["assignment"]
@@ -131,11 +133,19 @@ class _Class:
     def _author(self, assignment: str, typed: Mapping[str, str]) -> str | None:
         """The one student who wrote the row's answer and whose id rounds to what is left of it."""
         rounded = Decimal(typed["student"].replace(",", "."))
-        answers = self._book.answers(assignment, typed["exercise"], answer_id=typed["answer_id"])
         digits = Context(prec=len(rounded.as_tuple().digits), rounding=ROUND_HALF_UP)
-        ids = [answer.student for answer in answers if answer.student.isdecimal()]
+        ids = self._authors(assignment)[typed["exercise"], typed["answer_id"]]
         alike = [each for each in ids if digits.create_decimal(each) == rounded]
         return alike[0] if len(alike) == 1 else None
+
+    def _read_authors(self, assignment: str) -> dict[tuple[str, str], list[str]]:
+        """By exercise and answer id, the students whose id is a number."""
+        authors = defaultdict(list)
+        for record in (grade.record for grade in self._book.grades(assignment)):
+            if record.student.isdecimal():
+                for name in record.exercises:
+                    authors[name, work_id(record, name)].append(record.student)
+        return authors
 
 
 class UnknownStudent(UserError):

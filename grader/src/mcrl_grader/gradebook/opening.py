@@ -1,23 +1,20 @@
-"""Opening an output folder for a command: whose it is, and which course it belongs to."""
+"""Opening an output folder for a command, once it is known to be ours."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
-from mcrl_grader.course.layout import NO_COURSE, Course, enclosing_course, refuse_course_below
+from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
-from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook import hosting, submissions
+from mcrl_grader.gradebook.belonging import course_of, remember_course
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.folder import DATABASE, GRADES, MARKS, REPORT, locked
 from mcrl_grader.gradebook.marks import read_marks
 from mcrl_grader.gradebook.typed import take_in_marks
 from mcrl_grader.text import listed
 
-_COURSE = ".course"  # the course's folder, then where this folder was at the time
-_DOWNLOADS = ".downloads"  # the folders of submissions that were graded into this one
 _UNFINISHED = ".unfinished"  # left by a killed run of version 0.1.0
 _CLUTTER = frozenset({"thumbs.db", "desktop.ini"})
 _OUR_WORDS = {GRADES: b"late_penalty", REPORT: b"<title>Class report"}
@@ -46,7 +43,7 @@ def open_gradebook(
             host.attached(book) if host else nullcontext(course.settings) as settings,
         ):
             book.host = host
-            _remember_course(out, course)
+            remember_course(out, course)
             with book.transaction():
                 is_new = not book.assignments()
                 book.set_fact("settings", settings)
@@ -125,67 +122,3 @@ def require_ours(out: Path, *, grading: bool) -> None:
             f"Nothing was written, because {out} holds files that mcrl-grader did not make: "
             f"{listed(sorted(foreign))}. Results need a folder of their own."
         )
-
-
-def course_of(out: Path, named: Path | None = None, download: Path | None = None) -> Course:
-    """The course that is named, or that `out` was graded with, or that lies around the paths.
-
-    Falling back to the defaults would change points, drop the late penalty and widen feedback,
-    so any doubt is a question. Nothing is read from within a folder of submissions.
-    """
-    if named:
-        return Course.open(named)
-    downloads = _lines(out / _DOWNLOADS) + ([download.resolve()] if download else [])
-    around_download = download and enclosing_course(download.resolve().parent, downloads)
-    if remembered := _remembered_course(out):
-        found = [remembered, around_download]
-    else:
-        around_out = enclosing_course(out.resolve(), downloads)
-        found = [around_out, around_download, enclosing_course(Path.cwd(), downloads)]
-    courses = sorted({folder for folder in found if folder})
-    if len(courses) > 1:
-        raise UserError(
-            f"This could belong to the course in {' or in '.join(map(str, courses))}. "
-            "Give --course."
-        )
-    if not courses and not (out / DATABASE).exists():
-        refuse_course_below(Path.cwd(), downloads)
-    return Course.open(courses[0] if courses else NO_COURSE)
-
-
-def remember_download(out: Path, download: Path) -> None:
-    known = _lines(out / _DOWNLOADS)
-    if download.is_dir() and download.resolve() not in known:
-        _write_lines(out / _DOWNLOADS, [*known, download.resolve()])
-
-
-def _remember_course(out: Path, course: Course) -> None:
-    if not course.folder:
-        (out / _COURSE).unlink(missing_ok=True)
-    elif _lines(out / _COURSE) != (places := [course.folder.resolve(), out.resolve()]):
-        _write_lines(out / _COURSE, places)
-
-
-def _remembered_course(out: Path) -> Path | None:
-    """If `out` was copied or moved along with its course, that is the course's new place."""
-    if not (lines := _lines(out / _COURSE)):
-        return None
-    course, *was_at = lines
-    here = out.resolve()
-    if was_at != [here]:
-        alongside = [(here / os.path.relpath(course, old)).resolve() for old in was_at]
-        for folder in (*alongside, enclosing_course(here)):
-            if folder and Course.is_in(folder):
-                return folder
-    if not Course.is_in(course):
-        raise UserError(f"{out} was graded with the course in {course}. Give --course.")
-    return course
-
-
-def _lines(path: Path) -> list[Path]:
-    lines = path.read_bytes().splitlines() if path.is_file() else []
-    return [Path(os.fsdecode(line)) for line in lines]
-
-
-def _write_lines(path: Path, folders: list[Path]) -> None:
-    write_atomically(path, b"\n".join(map(os.fsencode, folders)))

@@ -16,8 +16,7 @@ T = TypeVar("T")
 _VERSION = 1
 _SECONDS_TO_WAIT = 120  # for another writer
 
-# `grades` and `answers` are worked out from the other tables. Nothing is deleted from `files`,
-# `results` or `decisions`.
+# `grades` is worked out from the others. Nothing is deleted from `files`, `results` or `decisions`.
 _SCHEMA = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value BLOB NOT NULL);
 CREATE TABLE files (sha256 TEXT PRIMARY KEY, data BLOB NOT NULL);
@@ -62,14 +61,6 @@ CREATE TABLE grades (
     PRIMARY KEY (assignment, student)
 );
 CREATE INDEX grades_by_hold ON grades (assignment, hold, student, score, max_score);
-CREATE TABLE answers (
-    assignment TEXT NOT NULL, student TEXT NOT NULL, exercise TEXT NOT NULL, state TEXT NOT NULL,
-    answer_id TEXT NOT NULL, status TEXT NOT NULL, misconception TEXT NOT NULL,
-    score REAL NOT NULL, max_score REAL NOT NULL,
-    PRIMARY KEY (assignment, student, exercise)
-) WITHOUT ROWID;
-CREATE INDEX answers_by_state ON answers (assignment, exercise, state, student);
-CREATE INDEX answers_by_id ON answers (assignment, exercise, answer_id, student);
 CREATE TABLE announced (  -- the final grades as a command last listed them
     assignment TEXT NOT NULL, student TEXT NOT NULL, score REAL NOT NULL, max_score REAL NOT NULL,
     PRIMARY KEY (assignment, student)

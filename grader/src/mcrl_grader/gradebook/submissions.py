@@ -259,7 +259,7 @@ def _rewrite(book: Ledger, record: Record) -> None:
 
 def _remove(book: Ledger, student: str, assignment: str) -> None:
     """The student leaves this assignment's class. Their files, results and decisions stay."""
-    for table in ("submissions", "grades", "answers"):
+    for table in ("submissions", "grades"):
         book.db.execute(f"DELETE FROM {table} {_ONE}", (student, assignment))
     _remove_files(book, [student], assignment)
 

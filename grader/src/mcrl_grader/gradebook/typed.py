@@ -106,7 +106,8 @@ def blank_rows(book: Gradebook) -> Iterator[Blank]:
             if key in doubted or record.student in covered:
                 continue
             covered.update(book.teammates(*key) if record.origin.group else ())
-            blanks += [Blank(*key)] * grade.needs_days
+            if grade.needs_days:
+                blanks.append(Blank(*key))
             for name, result in grade.awaiting.items():
                 blanks.append(Blank(*key, name, number_text(result.pending), work_id(record, name)))
         yield from sorted(blanks, key=lambda blank: blank.exercise)

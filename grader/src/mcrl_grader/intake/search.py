@@ -99,7 +99,8 @@ class Search:
             raise Unreadable(f"{path} is a link, and links are never followed.")
         else:
             self.other_files.append(path)
-            self.for_others += [path] * name.endswith(CODE)
+            if name.endswith(CODE):
+                self.for_others.append(path)
 
     def _descend(self, folder: Node, path: str, depth: int) -> None:
         if depth >= MAX_DEPTH:

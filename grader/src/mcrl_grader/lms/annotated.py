@@ -11,14 +11,14 @@ from collections.abc import Iterable
 from importlib.util import decode_source
 from pathlib import PurePosixPath
 
-from mcrl_grader.lms.interface import Feedback
+from mcrl_grader.lms.interface import ReturnedFeedback
 from mcrl_grader.text import one_line
 
 FORMATS = (".py", ".ipynb", ".zip")
 _FIRST_WITH_CELL_IDS = 5  # the minor version of the notebook format
 
 
-def annotated(filename: str, feedback: Feedback) -> bytes:
+def annotated(filename: str, feedback: ReturnedFeedback) -> bytes:
     """`filename` ends in one of FORMATS."""
     suffix = _suffix(filename)
     work = (feedback.work or b"") if suffix == _suffix(feedback.filename) else b""

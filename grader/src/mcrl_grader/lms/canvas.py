@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from mcrl_grader.errors import UserError
 from mcrl_grader.lms.annotated import FORMATS, annotated
-from mcrl_grader.lms.interface import Download, Feedback, Lms, Person, ids_in, student_rows
+from mcrl_grader.lms.interface import Download, Lms, Person, ReturnedFeedback, ids_in, student_rows
 from mcrl_grader.records import Origin
 from mcrl_grader.sheets import Row, Sheet, as_number, require_whole_id
 from mcrl_grader.text import folded, mentioned, name_orders, one_line, squashed, words
@@ -130,7 +130,7 @@ class Canvas(Lms):
         parts += [reading.user, reading.attachment, reading.filename.replace("\\", "_")]
         return "_".join(parts), readers
 
-    def feedback_content(self, name: str, feedback: Feedback) -> bytes:
+    def feedback_content(self, name: str, feedback: ReturnedFeedback) -> bytes:
         # The student sees the file under the name of their own, so it must open as that does.
         return annotated(name, feedback)
 

@@ -13,7 +13,7 @@ from mcrl_grader.sheets import NUMBER, Sheet, number_text
 from mcrl_grader.text import warn
 
 
-class Result(NamedTuple):
+class StudentResult(NamedTuple):
     student: str
     origin: Origin
     score: float | None
@@ -23,7 +23,7 @@ class Result(NamedTuple):
 
 @dataclass
 class Filled:
-    posted: dict[Person, Result] = field(default_factory=dict)
+    posted: dict[Person, StudentResult] = field(default_factory=dict)
     overwritten: list[str] = field(default_factory=list)
     held: list[str] = field(default_factory=list)
     not_in_sheet: list[str] = field(default_factory=list)
@@ -40,7 +40,7 @@ def lms_of(roster: Roster) -> Lms:
 
 
 def require_fillable(
-    roster: Roster, column: int, results: Sequence[Result], *, scale: bool
+    roster: Roster, column: int, results: Sequence[StudentResult], *, scale: bool
 ) -> None:
     """Refuse a sheet that is for other students, or is out of other points."""
     _match(roster, results, Filled())
@@ -50,7 +50,7 @@ def require_fillable(
     _factor(roster.sheet, theirs, (final or results)[0].max_score, scale)
 
 
-def fill(roster: Roster, column: int, results: Iterable[Result], *, scale: bool) -> Filled:
+def fill(roster: Roster, column: int, results: Iterable[StudentResult], *, scale: bool) -> Filled:
     """Write each final score into the roster's sheet. Every other cell stays as it is."""
     lms, sheet, filled = lms_of(roster), roster.sheet, Filled()
     matched = _match(roster, results, filled)
@@ -78,8 +78,10 @@ def fill(roster: Roster, column: int, results: Iterable[Result], *, scale: bool)
     return filled
 
 
-def _match(roster: Roster, results: Iterable[Result], filled: Filled) -> dict[Person, list[Result]]:
-    matched: dict[Person, list[Result]] = defaultdict(list)
+def _match(
+    roster: Roster, results: Iterable[StudentResult], filled: Filled
+) -> dict[Person, list[StudentResult]]:
+    matched: dict[Person, list[StudentResult]] = defaultdict(list)
     for result in results:
         owners = roster.rows_of(result.student, result.origin)
         for person in owners:

@@ -33,7 +33,7 @@ class Person:
         return self.ids[0]
 
 
-class Feedback(NamedTuple):
+class ReturnedFeedback(NamedTuple):
     """What one student may read, in each form that an LMS takes."""
 
     summary: list[str]  # the points and the marker's comments, a line each
@@ -93,13 +93,13 @@ class Lms(ABC):
         """A feedback file's name in the zip, or "" if the LMS can take none, and its readers."""
 
     @abstractmethod
-    def feedback_content(self, name: str, feedback: Feedback) -> bytes: ...
+    def feedback_content(self, name: str, feedback: ReturnedFeedback) -> bytes: ...
 
     def with_facts(self, origin: Origin, person: Person) -> Origin:
         """A submission's origin, with what the person's row states of its time and status."""
         return origin
 
-    def add_comment(self, person: Person, feedback: Feedback) -> None:  # noqa: B027
+    def add_comment(self, person: Person, feedback: ReturnedFeedback) -> None:  # noqa: B027
         """Put the summary into the sheet, if it has a place for one."""
 
     def edition(self) -> str:

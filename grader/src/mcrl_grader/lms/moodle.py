@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from mcrl_grader.errors import UserError
 from mcrl_grader.lms import moodle_wording as wording
-from mcrl_grader.lms.interface import Download, Feedback, Lms, Person, ids_in, student_rows
+from mcrl_grader.lms.interface import Download, Lms, Person, ReturnedFeedback, ids_in, student_rows
 from mcrl_grader.records import Origin
 from mcrl_grader.sheets import NUMBER, Row, Sheet
 from mcrl_grader.text import one_line, squashed, words
@@ -90,13 +90,13 @@ class Moodle(Lms):
         return (row, column + 1) if NUMBER.fullmatch(row[column + 1]) else None
 
     def why_closed(self, person: Person, column: int) -> str:
-        return "Locked, so the grade cannot be changed in Moodle" if self._is_locked(person) else ""
+        is_locked = squashed(person.row[self._columns.changeable]) in wording.NO
+        return "Locked, so the grade cannot be changed in Moodle" if is_locked else ""
 
     def with_facts(self, origin: Origin, person: Person) -> Origin:
         if origin.lms not in ("", self.name):
             return origin
         columns, row = self._columns, person.row
-        origin = replace(origin, locked=self._is_locked(person))
         if columns.status is None:
             return origin
         status, time = row[columns.status], row[columns.submitted]
@@ -129,10 +129,10 @@ class Moodle(Lms):
         name = re.sub(r"[\W_]+", " ", name).strip()[:80] or "Participant"
         return f"{name}_{number}_assignsubmission_file_/feedback.html", readers
 
-    def feedback_content(self, name: str, feedback: Feedback) -> bytes:
+    def feedback_content(self, name: str, feedback: ReturnedFeedback) -> bytes:
         return feedback.page
 
-    def add_comment(self, person: Person, feedback: Feedback) -> None:
+    def add_comment(self, person: Person, feedback: ReturnedFeedback) -> None:
         if (column := self._columns.comments) is None:
             return
         theirs = _OUR_COMMENT.sub("", "".join(person.row.cells[column : column + 1]))
@@ -145,9 +145,6 @@ class Moodle(Lms):
         kept = [i for i in range(len(self.sheet.header.cells)) if i not in written]
         cells = sorted([row[i] for i in kept] for row in self._rows)
         return sha256(repr(cells).encode()).hexdigest()
-
-    def _is_locked(self, person: Person) -> bool:
-        return squashed(person.row[self._columns.changeable]) in wording.NO
 
     def _person(self, row: Row) -> Person:
         columns = self._columns

@@ -47,8 +47,9 @@ class Autograde(converters.Autograde):
 
     def _grade(self, name: str) -> int:
         """Returns the number of grader errors."""
-        from mcrl_grader.batch import due_students, grade_into, secret_seed
+        from mcrl_grader.batch import due_students, grade_into
         from mcrl_grader.engine.job import Job
+        from mcrl_grader.gradebook.seeds import secret_seed
         from mcrl_grader.nbcourse.collected import posting, receive_collected
         from mcrl_grader.nbcourse.link import Link
 

@@ -8,12 +8,12 @@ from string import Template
 from nbgrader.apps.baseapp import NbGrader
 from nbgrader.exchange.default import Exchange
 
-from mcrl_grader.batch import secret_seed
 from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import SETTINGS_FILE
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook.folder import locked
+from mcrl_grader.gradebook.seeds import secret_seed
 from mcrl_grader.nbcourse.folder import CONFIG_FILE, CONFIG_LINE, RECORDS_FOLDER
 from mcrl_grader.nbcourse.hooks import load_course
 from mcrl_grader.nbcourse.privacy import exposures

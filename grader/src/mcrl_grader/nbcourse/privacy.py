@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from mcrl_grader.batch import SEED_FILE
 from mcrl_grader.course.layout import PACKAGE, REFERENCE, SOLUTIONS
+from mcrl_grader.gradebook.seeds import SEED_FILE
 
 
 def exposures(course: Path, *, groupshared: bool) -> Iterator[str]:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from mcrl_grader.batch import SEED_FILE, secret_seed
 from mcrl_grader.errors import UserError
 from mcrl_grader.files import HARMLESS, write_atomically, write_own_files
+from mcrl_grader.gradebook.seeds import SEED_FILE, secret_seed
 from mcrl_grader.quiz.api import Kind
 from mcrl_grader.quiz.drawing import Pool, Question, draw_pool
 from mcrl_grader.quiz.formats import Quiz, canvas_zip, questions_json, render

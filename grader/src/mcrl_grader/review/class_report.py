@@ -13,7 +13,7 @@ from mcrl_grader.review.summary import Summary
 MOST_ANSWERS_SHOWN = 300  # of one exercise, both of those that wait and of those that are marked
 
 
-class Answer(NamedTuple):
+class ShownAnswer(NamedTuple):
     student: str
     text: str
     rubric: str
@@ -27,7 +27,7 @@ class Answer(NamedTuple):
 @dataclass
 class Sample:
     count: int = 0
-    shown: list[Answer] = field(default_factory=list)
+    shown: list[ShownAnswer] = field(default_factory=list)
 
 
 class ClassReport:
@@ -43,7 +43,8 @@ class ClassReport:
         self.summary.assignments[record.assignment].add(grade)
         for name in dict.fromkeys([*awaiting, *grade.marked, *grade.overridden, *grade.comments]):
             if name == WHOLE or name in record.exercises:
-                sample = self._answers[record.assignment][name][name not in awaiting]
+                waiting, marked = self._answers[record.assignment][name]
+                sample = waiting if name in awaiting else marked
                 sample.count += 1
                 if sample.count <= MOST_ANSWERS_SHOWN:
                     sample.shown.append(_answer(grade, name))
@@ -54,11 +55,11 @@ class ClassReport:
         )
 
 
-def _answer(grade: Grade, name: str) -> Answer:
+def _answer(grade: Grade, name: str) -> ShownAnswer:
     record, is_waiting = grade.record, name in grade.awaiting
     result = record.exercises.get(name)
     scored = result or record
-    return Answer(
+    return ShownAnswer(
         record.student,
         result.answer if result else "",
         result.rubric if result else "",

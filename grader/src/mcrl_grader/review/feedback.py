@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from mcrl_grader.course.settings import Feedback
 from mcrl_grader.records import CheckResult, ExerciseResult, Origin, Record
-from mcrl_grader.sheets import number_text
+from mcrl_grader.sheets import number_text, points_text
 
 STATUS_WORDS = {
     "passed": "Passed",
@@ -90,7 +90,7 @@ def helpers_note(exercise: ExerciseResult) -> str:
 
 def feedback_text(exercise: ExerciseResult) -> str:
     """An exercise of a `visible` record, for places that show no HTML."""
-    points = f"{number_text(exercise.score)} of {number_text(exercise.max_score)}"
+    points = points_text(exercise.score, exercise.max_score)
     pending = f", {number_text(exercise.pending)} pending" if exercise.pending else ""
     lines = [f"{verdict(exercise)}: {points}{pending}", headline(exercise)]
     if exercise.diagnosis:

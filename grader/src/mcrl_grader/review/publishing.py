@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from mcrl_grader.files import write_atomically
 from mcrl_grader.gradebook import folder
-from mcrl_grader.gradebook.book import Gradebook
+from mcrl_grader.gradebook.book import Change, Gradebook
 from mcrl_grader.gradebook.typed import blank_rows, take_in_marks
 from mcrl_grader.records import Record
 from mcrl_grader.review.class_report import ClassReport
@@ -26,6 +26,12 @@ def publish(book: Gradebook) -> Summary:
     except BaseException:
         folder.remove_totals(book.out)
         raise
+
+
+def publish_if_changed(book: Gradebook) -> list[Change]:
+    """For a command that only reads. Opening the gradebook may still have taken in marks.csv."""
+    changes = book.take_changes()
+    return changes + publish(book).changes if changes else []
 
 
 def with_pages(book: Gradebook, assignment: str, stored: Iterable[Record]) -> Iterator[Record]:

@@ -44,7 +44,7 @@ class Line(NamedTuple):
     @property
     def labels(self) -> tuple[str, ...]:
         """What a search can find besides the id and the name. The first is the state."""
-        low = ("below half",) * (groups.LOW in self.groups)
+        low = ["below half"] if groups.LOW in self.groups else []
         return self.hold or "Final", *self.notes, *low
 
 
@@ -175,7 +175,8 @@ class AssignmentSummary:
         middle = (self._scores.total() - 1) / 2
         seen, ends = 0, []
         for score, count in sorted(self._scores.items()):
-            ends += [score] * (count > 0 and seen - 1 < middle < seen + count)
+            if count and seen - 1 < middle < seen + count:  # it has a place next to the middle
+                ends.append(score)
             seen += count
         return sum(ends) / len(ends)
 
@@ -196,7 +197,8 @@ def _line(grade: Grade) -> Line:
     if record.score is not None:
         tenth = int(round(groups.BINS * record.score / (record.max_score or 1), 6))
         keys += groups.GRADED, groups.scoring(min(groups.BINS - 1, tenth))
-        keys += [groups.LOW] * (record.score + record.pending < record.max_score / 2)
+        if record.score + record.pending < record.max_score / 2:
+            keys.append(groups.LOW)
     for name, result in record.exercises.items() if record.status == "graded" else ():
         if record.pending or not result.pending:  # an overridden total leaves nothing to mark
             keys.append(groups.earning(name, groups.outcome_of(result)))
@@ -205,8 +207,10 @@ def _line(grade: Grade) -> Line:
     found = list(dict.fromkeys(found))
     keys += map(groups.believing, found)
     notes = [" ".join(record.message.split())[:_LONGEST_NOTE], *found, record.misfiled]
-    notes += ["overridden"] * bool(grade.overridden)
-    notes += ["late"] * bool(record.origin.late or grade.days_late or grade.slip_days)
+    if grade.overridden:
+        notes.append("overridden")
+    if record.origin.late or grade.days_late or grade.slip_days:
+        notes.append("late")
     return Line(
         record.student,
         record.origin.name,

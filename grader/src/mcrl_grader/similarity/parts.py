@@ -32,7 +32,7 @@ class Part(NamedTuple):
 
 
 @dataclass
-class Work:
+class ComparedWork:
     """One file. Works of one `author`, such as a group's, are never paired."""
 
     name: str

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from mcrl_grader.similarity.parts import Place, Work
+from mcrl_grader.similarity.parts import ComparedWork, Place
 
 MOST_PARTNERS = 12  # of one work, so that a large ring gives no more than linear work
 _BACKGROUND = 400  # works from which rarity is read
@@ -45,13 +45,13 @@ class Match(NamedTuple):
 
 @dataclass
 class Pair:
-    a: Work
-    b: Work
+    a: ComparedWork
+    b: ComparedWork
     score: float  # the base-10 logarithm of the likelihood ratio
     matches: list[Match]
 
 
-def flagged_pairs(works: Sequence[Work], key: Work) -> list[Pair]:
+def flagged_pairs(works: Sequence[ComparedWork], key: ComparedWork) -> list[Pair]:
     """The pairs whose evidence outweighs the number of pairs that were tried, strongest first."""
     works = [*works, key]
     places = sorted({place for work in works for place in work.parts})
@@ -103,7 +103,7 @@ class _Weighed(NamedTuple):
 
 
 def _weigh(
-    works: Sequence[Work],
+    works: Sequence[ComparedWork],
     place: Place,
     vectors: sparse.csr_array,
     a: Indices,
@@ -138,7 +138,7 @@ def _weigh(
     return _Weighed(likeness, others, compared, weight, differs)
 
 
-def _vectors(works: Sequence[Work], place: Place) -> sparse.csr_array:
+def _vectors(works: Sequence[ComparedWork], place: Place) -> sparse.csr_array:
     """A unit row for each work, in which a feature counts for more the fewer works have it."""
     parts = [work.parts[place].features if place in work.parts else frozenset() for work in works]
     distinct = {features: n for n, features in enumerate(dict.fromkeys(parts))}
@@ -149,7 +149,9 @@ def _vectors(works: Sequence[Work], place: Place) -> sparse.csr_array:
     return _unit_rows(present * rarity)[[distinct[features] for features in parts]]
 
 
-def _candidates(works: Sequence[Work], places: list[sparse.csr_array]) -> tuple[Indices, Indices]:
+def _candidates(
+    works: Sequence[ComparedWork], places: list[sparse.csr_array]
+) -> tuple[Indices, Indices]:
     """Each classmate with the key, which comes last, and with those who share most that is rare."""
     sought = sparse.hstack(list(map(_rarest_shared, places)), format="csr")
     held = sparse.csr_array((sparse.hstack(places) > 0).T.astype(float))

@@ -12,7 +12,7 @@ from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.folder import DATABASE
 from mcrl_grader.gradebook.hosting import home_of
 from mcrl_grader.intake import Missing, find_submissions
-from mcrl_grader.similarity.parts import Cutter, Work
+from mcrl_grader.similarity.parts import ComparedWork, Cutter
 from mcrl_grader.text import warn
 
 KEY = "solution"
@@ -24,9 +24,9 @@ class Works:
         stub = read_cells("stub.py", source.stub_text(assignment).encode())
         self._cutter = Cutter(list(authored.exercises), stub)
         parts = self._cutter.parts(read_cells("key.py", authored.text.encode()), {})
-        self.key = Work(KEY, author="", parts=parts, is_classmate=False)
+        self.key = ComparedWork(KEY, author="", parts=parts, is_classmate=False)
 
-    def of_class(self, book: Gradebook) -> Iterator[Work]:
+    def of_class(self, book: Gradebook) -> Iterator[ComparedWork]:
         name, not_kept = self._assignment.name, 0
         for student in book.students(name):
             record = book.record(student, name)
@@ -40,14 +40,14 @@ class Works:
             passed = [
                 each for each, result in record.exercises.items() if result.status == "passed"
             ]
-            yield Work(student, author, parts, frozenset(passed))
+            yield ComparedWork(student, author, parts, frozenset(passed))
         if not_kept:
             raise UserError(
                 f"{book.out} does not hold the files of {not_kept:,} students, because an earlier "
                 "release graded them. Run `mcrl-grader grade` on their download again."
             )
 
-    def of_past(self, folder: Path) -> Iterator[Work]:
+    def of_past(self, folder: Path) -> Iterator[ComparedWork]:
         """From an earlier term's results, or from its download. Neither is changed."""
         found = list(self._past_files(folder))
         if not found:
@@ -55,9 +55,9 @@ class Works:
         label = folder.resolve().name
         for work in found:
             # A student who takes the course again may hand in their own work.
-            yield Work(f"{label}/{work.name}", work.name, work.parts, is_classmate=False)
+            yield ComparedWork(f"{label}/{work.name}", work.name, work.parts, is_classmate=False)
 
-    def _past_files(self, folder: Path) -> Iterator[Work]:
+    def _past_files(self, folder: Path) -> Iterator[ComparedWork]:
         if (home_of(folder) / DATABASE).exists():
             with closing(Gradebook(folder)) as book:
                 yield from self.of_class(book)
@@ -67,7 +67,7 @@ class Works:
             try:
                 with suppress(Missing):
                     parts = self._cutter.parts(read_cells(*each.candidates()[0]), {})
-                    yield Work(each.student, each.student, parts)
+                    yield ComparedWork(each.student, each.student, parts)
             except Unreadable:
                 unread += 1
         if unread:

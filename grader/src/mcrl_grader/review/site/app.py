@@ -37,7 +37,7 @@ def new_app(
     templates = pages.new_environment(_TEMPLATES)
     templates.filters.update(highlighted=_highlighted, editable=_editable)
     templates.globals.update(address=address, here=here, longest_text=LONGEST_TEXT, advice=ADVICE)
-    site = Site(book, Index(book), Links(book.out), templates, on_change)
+    site = Site(book, Index(book), Links(book.out), templates)
     app = Flask(__name__, static_folder=None)
     app.config["MAX_CONTENT_LENGTH"] = LARGEST_REQUEST
     app.url_map.merge_slashes = False
@@ -63,10 +63,8 @@ def new_app(
 
     @app.get("/<any('site.css', 'site.js'):name>")
     def asset(name: str) -> Response:
-        text, caching = (
-            templates.get_template(name).render(),
-            {"Cache-Control": "private, no-cache"},
-        )
+        text = templates.get_template(name).render()
+        caching = {"Cache-Control": "private, no-cache"}
         response = Response(text, headers=caching, mimetype=_ASSETS[name])
         response.add_etag()
         return response.make_conditional(request)

@@ -1,7 +1,7 @@
 """What the site's pages have in common: the state behind them, addresses, and typed values."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Generic, NamedTuple, TypeVar
@@ -33,7 +33,6 @@ class Site:
     index: Index
     links: Links
     templates: Environment
-    on_change: Callable[[], None]
     reservations: Reservations = field(default_factory=Reservations)
     showing_names: set[str] = field(default_factory=set)  # the markers who asked for them
 

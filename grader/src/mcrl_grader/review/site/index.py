@@ -67,7 +67,8 @@ class Question:
     def add(self, alias: str, answer: Answer) -> None:
         self.answers[alias] = answer
         self.members.enter(alias, answer.filters)
-        self.markers.update([answer.mark.marker] if answer.mark else [])
+        if answer.mark:
+            self.markers.add(answer.mark.marker)
         if self._by_word is not None:
             self._by_word.enter(alias, answer.words)
 
@@ -210,7 +211,9 @@ def _answer(grade: Grade, name: str, has_variants: bool) -> Answer:
     likeness = "like:" + blake2s(repr(same).encode(), digest_size=16).hexdigest()
     mark = next((each for each in grade.applied if each.exercise == name), None)
     comment = grade.comments.get(name, "")
-    filters = [ALL, likeness, MARKED if mark else WAITING] + [CHANGED] * (name in grade.changed)
+    filters = [ALL, likeness, MARKED if mark else WAITING]
+    if name in grade.changed:
+        filters.append(CHANGED)
     if mark:
         earned = "full" if result.status == "passed" else "part" if result.score else "none"
         filters += earned, marked_by(mark.marker), *map(having, set(mark.items))

@@ -75,8 +75,9 @@ class Marking:
         begun = "SELECT 1 FROM rubric_items WHERE assignment = ? AND exercise = ?"
         if not self.book.value(begun, *key) and (items := Rubric.read(self.question.rubric).items):
             with self.book.transaction():
-                for text, share in () if self.book.value(begun, *key) else items.items():
-                    self.book.save_rubric_item(*key, text, share)
+                if not self.book.value(begun, *key):  # by another process, meanwhile
+                    for text, share in items.items():
+                        self.book.save_rubric_item(*key, text, share)
         return self.book.rubric(*key, out_of)
 
     def reservation(self, answer: Answer) -> str:
@@ -141,7 +142,8 @@ def full_marks(rubric: Sequence[RubricItem], out_of: float) -> Mark:
 
 def blank_mark(rubric: Sequence[RubricItem], out_of: float) -> Mark:
     """A rubric that only deducts starts from full marks."""
-    only_deducts = min((i.points for i in rubric), default=0) < 0 and not _earns(rubric)
+    points = [item.points for item in rubric if item.points]
+    only_deducts = points and max(points) < 0
     return Mark(points=out_of if only_deducts else 0)
 
 
@@ -151,10 +153,6 @@ def as_marked(answer: Answer, automatic: float) -> Mark:
     assert mark
     points = mark.value if mark.kind == Kind.MARK else max(mark.value - automatic, 0)
     return Mark(mark.items, points, answer.comment, mark.text)
-
-
-def _earns(rubric: Sequence[RubricItem]) -> bool:
-    return any(item.points > 0 for item in rubric)
 
 
 def _outcome(answer: Answer) -> object:

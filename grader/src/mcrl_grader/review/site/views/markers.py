@@ -27,7 +27,10 @@ def change_links() -> Response:
 @blueprint.post("/names")
 def show_or_hide_names() -> Response:
     names, back = site().showing_names, request.form.get("back", "")
-    (names.add if request.form.get("show") else names.discard)(marker().name)
+    if request.form.get("show"):
+        names.add(marker().name)
+    else:
+        names.discard(marker().name)
     return go(back if back.startswith(address("")) and back.isprintable() else address(""))
 
 
