@@ -66,7 +66,7 @@ def test_a_signal_from_outside_costs_the_student_nothing(grader, monkeypatch, nu
 
     def signal_and_send(session, body):
         if session._selection.exercise == "mean" and unsent:
-            os.kill(session._process.pid, unsent.pop())
+            os.kill(session._clocks.process.pid, unsent.pop())
         send(session, body)
 
     monkeypatch.setattr(Session, "_send", signal_and_send)

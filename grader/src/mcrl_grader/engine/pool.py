@@ -48,7 +48,8 @@ def _grade_until_broken(
     suspects: list[Task] = []
     try:
         while True:
-            for task in () if suspects else islice(tasks, _IN_HAND * workers - len(running)):
+            room = 0 if suspects else _IN_HAND * workers - len(running)
+            for task in islice(tasks, room):
                 try:
                     running[pool.submit(_grade, job, task)] = task
                 except BrokenProcessPool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from mcrl.submission.form import MAX_TEXT, borrowing_message
 from mcrl_grader.sandbox import requests
-from mcrl_grader.sandbox.session import Session, Stopped, readable
+from mcrl_grader.sandbox.session import Session, Stopped, without_addresses
 
 
 def ask(session: Session, question: requests.Request) -> list[str]:
@@ -13,7 +13,7 @@ def ask(session: Session, question: requests.Request) -> list[str]:
         values = session.request(question).values
     except Stopped:
         return []
-    return [readable(value[:MAX_TEXT]) for value in values if isinstance(value, str)]
+    return [without_addresses(value[:MAX_TEXT]) for value in values if isinstance(value, str)]
 
 
 def borrowing(session: Session, off_limits: Sequence[str]) -> str:

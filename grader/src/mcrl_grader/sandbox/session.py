@@ -5,9 +5,8 @@ import pickle
 import re
 import signal
 import socket
-import sys
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import psutil
@@ -16,6 +15,7 @@ from mcrl.submission import Cell, Reading
 from mcrl.values import printable
 from mcrl_grader.course.settings import Limits
 from mcrl_grader.records import Status
+from mcrl_grader.sandbox.clocks import Clocks
 from mcrl_grader.sandbox.decoding import decoded
 from mcrl_grader.sandbox.launcher import Launcher
 from mcrl_grader.sandbox.protocol import (
@@ -32,8 +32,6 @@ from mcrl_grader.sandbox.signals import is_own_crash
 MAX_MESSAGE = 2000
 _MOST_RETURNED = 400
 _MOST_RETURNED_BYTES = 2**19  # decoded, data can take 70 times as much memory
-_TICK = 0.1
-_CPU_RESOLUTION = 0.01  # of the system's count
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]+")
 
 
@@ -45,8 +43,8 @@ class Stopped(Exception):
         self.status = status
 
 
-def readable(text: str) -> str:
-    """Without objects' addresses, which would make two runs' records differ."""
+def without_addresses(text: str) -> str:
+    """Printable too. Objects' addresses would make two runs' records differ."""
     return printable(_ADDRESS.sub(lambda address: "." * len(address[0]), text))
 
 
@@ -62,11 +60,9 @@ class Session:
         self._seeding = Reseed(0)
         self._queued: list[Request] = []
         self._twin: Session | None = None
-        self._process: psutil.Process | None = None
+        self._clocks = Clocks(limits)
         self._help: Callable[[HelperCall], bytes] | None = None
-        self._cpu_at_start = self._cpu_at_tick = self._asleep = self._next_tick = 0.0
-        self._next_reading = 0.0
-        self.cpu_seconds = self._cpu_allowed = limits.cpu_seconds
+        self.cpu_seconds = limits.cpu_seconds
         self.output = ""
         self.returned: list[Any] = []  # a sample of what the selected function has returned
         self.bytes_received = 0  # since the exercise was selected
@@ -85,8 +81,7 @@ class Session:
         self._help = help_with
         self.output, self.returned, self.bytes_received = "", [], 0
         self._queued = [self._selection]
-        if self._process:
-            self._start_clocks()
+        self._clocks.restart()
 
     def reload(self) -> None:
         """Give the next request a fresh namespace, within the limits already running."""
@@ -97,27 +92,16 @@ class Session:
         self._seeding = Reseed(seed)
         self._queued.append(self._seeding)
 
-    @contextlib.contextmanager
-    def own_clock(self, times: float = 1) -> Iterator[Callable[[], float]]:
+    def own_clock(self, times: float = 1) -> contextlib.AbstractContextManager[Callable[[], float]]:
         """Requests within get `times` the CPU limit, and use none of the exercise's.
 
         Yields a function that tells the CPU seconds that they have used.
         """
-
-        def used() -> float:
-            return self._cpu() - self._cpu_at_start if self._process else 0.0
-
-        before, allowed = used(), self._cpu_allowed
-        self._cpu_at_start, self._cpu_allowed = self._cpu_at_tick, times * self.cpu_seconds
-        try:
-            yield used
-        finally:
-            self._cpu_at_start += used() - before
-            self._cpu_allowed = allowed
+        return self._clocks.apart(times)
 
     def request(self, request: Request) -> Reply:
         """The reply may tell of an exception. Anything worse raises `Stopped`."""
-        if not self._process:
+        if not self._clocks.process:
             self._start()
         requests, self._queued = [*self._queued, request], []
         self._send(pickle.dumps(requests))
@@ -134,9 +118,9 @@ class Session:
         if isinstance(request, Call) and not is_full:
             self.returned += reply.values[: _MOST_RETURNED // 8]
         room = self._limits.output_kb * 1024 - len(self.output)
-        self.output += readable(reply.output[:room])[:room]
+        self.output += without_addresses(reply.output[:room])[:room]
         if failure := reply.failure:
-            failure.message = readable(failure.message[:MAX_MESSAGE])
+            failure.message = without_addresses(failure.message[:MAX_MESSAGE])
             if failure.kind == "memory":
                 limit = self._limits.memory_mb
                 self._stop("error", f"Your code ran out of memory (the limit is {limit} MB).")
@@ -150,13 +134,13 @@ class Session:
         """A second process, with fresh limits. It ends with this one."""
         self._twin = self._twin or Session(self._launcher, [], [], self._limits)
         self._twin.select("")
-        self._twin._cpu_allowed = self._cpu_allowed
+        self._twin._clocks.cpu_allowed = self._clocks.cpu_allowed
         return self._twin
 
     def close(self) -> int:
         if self._twin:
             self._twin.close()
-        process, self._process = self._process, None
+        process, self._clocks.process = self._clocks.process, None
         if not process:
             return 0
         with self._channel:
@@ -171,9 +155,8 @@ class Session:
         if not header:
             raise RuntimeError(f"a confined process exited with {self._launcher.end(pid)} at birth")
         self._channel.recv(LENGTH.unpack(header)[0], socket.MSG_WAITALL)
-        self._process, self._next_reading = psutil.Process(pid), 0.0
         self._queued = [self._opening, self._selection, self._seeding, *self._queued]
-        self._start_clocks()
+        self._clocks.watch(pid)
 
     def _send(self, body: bytes) -> None:
         unsent = memoryview(frame(body))
@@ -190,8 +173,8 @@ class Session:
         def charge() -> None:
             """Time spent on the student's data counts as the student's."""
             nonlocal mark
-            if time.monotonic() > self._next_tick:
-                self._cpu_at_start -= time.thread_time() - mark
+            if self._clocks.until_tick < 0:
+                self._clocks.charge(time.thread_time() - mark)
                 mark = time.thread_time()
                 self._check_clocks(waited=False)
 
@@ -210,7 +193,7 @@ class Session:
     def _patiently(self, transfer: Callable[[memoryview], int], buffer: memoryview) -> int:
         """Move some bytes, looking at the child's clocks every tick."""
         while True:
-            wait = self._next_tick - time.monotonic()
+            wait = self._clocks.until_tick
             if wait <= 0:
                 self._check_clocks(waited=False)
                 continue
@@ -224,46 +207,17 @@ class Session:
                 moved = 0
             return moved or self._died()
 
-    def _cpu(self) -> float:
-        assert self._process
-        if (now := time.monotonic()) >= self._next_reading:  # a reading costs as much as a request
-            self._next_reading = now + _CPU_RESOLUTION
-            with contextlib.suppress(psutil.NoSuchProcess):  # the channel will say how it ended
-                self._cpu_at_tick = sum(self._process.cpu_times()[:2])
-        return self._cpu_at_tick
-
-    def _start_clocks(self) -> None:
-        self._cpu_at_start, self._asleep = self._cpu(), 0.0
-        self._next_tick = time.monotonic() + _TICK
-
     def _check_clocks(self, *, waited: bool) -> None:
-        # Time spent queueing for a core counts towards neither limit, so load changes no grade.
-        assert self._process
-        self._next_tick = time.monotonic() + _TICK
-        before, now = self._cpu_at_tick, self._cpu()
-        if now - self._cpu_at_start > self._cpu_allowed:
-            self._stop(
-                "timeout",
-                f"Stopped after {self._cpu_allowed:g} s of CPU time. "
-                "Look for a loop that never ends.",
-            )
-        if sys.platform == "linux":
-            idle = self._process.status() == psutil.STATUS_SLEEPING
-        else:
-            idle = now == before
-        if waited and idle:
-            self._asleep += _TICK
-        if self._asleep > self._limits.sleep_seconds:
-            limit = self._limits.sleep_seconds
-            self._stop("timeout", f"Stopped after sleeping or waiting for {limit:g} s.")
+        if overrun := self._clocks.overrun(waited=waited):
+            self._stop("timeout", overrun)
 
     def _died(self) -> NoReturn:
         # A process that closed its channel but lives on must not look like one killed by others.
-        assert self._process
+        assert self._clocks.process
         with contextlib.suppress(psutil.NoSuchProcess):
-            while self._process.status() != psutil.STATUS_ZOMBIE:
+            while self._clocks.process.status() != psutil.STATUS_ZOMBIE:
                 time.sleep(0.001)
-                if time.monotonic() > self._next_tick:
+                if self._clocks.until_tick < 0:
                     self._check_clocks(waited=True)
         code = self.close()
         if code < 0 and not is_own_crash(-code, confined=not self._launcher.problem()):
