@@ -78,7 +78,7 @@ def test_the_hands_lie_on_both_sides_of_each_boundary():
 
 
 def test_the_stacked_hands_are_legal_and_meet_every_move():
-    hands = [hand.episode for hand in deals.examples()]
+    hands = [hand.episode for hand in deals.worked_hands()]
     expect_legal(hands)
     moves = {
         (s[::2], after) for hand in hands for (s, _, _), ((after, _, _), _, _) in pairwise(hand)
@@ -94,7 +94,7 @@ def test_the_stacked_hands_are_legal_and_meet_every_move():
 
 @pytest.mark.parametrize("order", [order for group in orders_to_try() for order in group])
 def test_no_order_of_dealing_makes_a_right_hand_impossible(order):
-    for _, deal, episode in deals.examples()[::25]:
+    for _, deal, episode in deals.worked_hands()[::25]:
         assert stacked._is_possible(episode, deal.stacked(order), 0)
 
 

@@ -96,7 +96,9 @@ def _judge(subject: Subject, fate: _Fate, entry: Survivor | None) -> None:
         row.mutants_equivalent += 1
     elif fate.lived:
         row.mutants_unexplained += 1
-        comment = f"lives at seeds {fate.lived}" + f", dies at {fate.died}" * bool(fate.died)
+        comment = f"lives at seeds {fate.lived}"
+        if fate.died:
+            comment += f", dies at {fate.died}"
         subject.findings.survivors_to_explain.append(blank_entry(identity, comment))
     elif fate.referred:
         row.mutants_referred += 1

@@ -5,6 +5,7 @@ A condition is claimed only if imposing it on every example, the failed ones too
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from mcrl_grader.api.draw import Case
@@ -80,11 +81,11 @@ def describe(subject: Subject, search: Search, failed: Sequence[int]) -> list[Fi
         if any(impose(search.examples[i].case) == search.examples[i].case for i in failed):
             return False
         outcomes = subject.outcomes([pack(tuple(each.case.values())) for each in changed])
-        return all(map(_is_right, [search] * len(changed), changed, outcomes))
+        return all(map(partial(_is_right, search), changed, outcomes))
 
     holding = [words for words, impose in _CONDITIONS.items() if is_right_under(impose)]
     for steps in (1000, 500, 200, 100, 50, 20, 10, 1):
-        if is_right_under(lambda case: _shortened(case, steps)):  # noqa: B023
+        if is_right_under(partial(_shortened, steps=steps)):
             holding.append(f"on episodes of {f'up to {steps} steps' if steps > 1 else 'one step'}")
             break
     if not holding:

@@ -65,7 +65,7 @@ class Diagnoser:
         path = self._assignment.folder / "mistakes.py"
         return vars(load_module(self._assignment, path.stem)) if path.is_file() else {}
 
-    @property
+    @cached_property
     def _models(self) -> dict[str, Model]:
         return dict(self._mistakes.get("MODELS", {}))
 
@@ -73,7 +73,7 @@ class Diagnoser:
     def _bugs(self) -> list[catalogue.Bug]:
         return catalogue.bugs(self._assignment)
 
-    @property
+    @cached_property
     def _watches(self) -> dict[str, Callable[[Subject], list[Finding]]]:
         return dict(self._mistakes.get("WATCHES", {}))
 

@@ -6,7 +6,7 @@ from typing import Any
 from mcrl_grader.diagnosis import shapes
 from mcrl_grader.diagnosis.exceptions import cause_of
 from mcrl_grader.diagnosis.glossary import Finding
-from mcrl_grader.diagnosis.outcomes import Raised, numbers_in
+from mcrl_grader.diagnosis.outcomes import Raised, numeric_entries
 from mcrl_grader.diagnosis.search import Search
 
 _NOTHING_LEARNED = Finding(
@@ -18,7 +18,7 @@ _NOTHING_LEARNED = Finding(
 
 def _is_untouched(search: Search, values: dict[int, Any]) -> bool:
     return all(
-        isinstance(value, dict) and set(numbers_in(value)) <= {0, search.examples[index].blank}
+        isinstance(value, dict) and set(numeric_entries(value)) <= {0, search.examples[index].blank}
         for index, value in values.items()
     )
 

@@ -38,7 +38,7 @@ class Raised:
 NOT_A_NUMBER = Raised(confirmation.NOT_A_NUMBER)
 
 
-def numbers_in(value: Any) -> Iterator[float]:
+def numeric_entries(value: Any) -> Iterator[float]:
     waiting = [value]
     while waiting:
         item = waiting.pop()
@@ -51,7 +51,7 @@ def numbers_in(value: Any) -> Iterator[float]:
 
 
 def outcome_of(value: Any) -> Any:
-    return value if math.isfinite(sum(numbers_in(value))) else NOT_A_NUMBER
+    return value if math.isfinite(sum(numeric_entries(value))) else NOT_A_NUMBER
 
 
 def agree(one: Any, other: Any, example: Example) -> bool:
@@ -76,4 +76,4 @@ def agree(one: Any, other: Any, example: Example) -> bool:
 
 
 def _is_blank(entry: Any, example: Example) -> bool:
-    return all(agree(example.blank, number, example) for number in numbers_in(entry))
+    return all(agree(example.blank, number, example) for number in numeric_entries(entry))

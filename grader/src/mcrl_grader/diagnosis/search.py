@@ -12,7 +12,7 @@ from itertools import combinations, pairwise
 from typing import Any
 
 from mcrl_grader.diagnosis.glossary import Glossary, Made, Model
-from mcrl_grader.diagnosis.outcomes import Example, Raised, agree, numbers_in, outcome_of
+from mcrl_grader.diagnosis.outcomes import Example, Raised, agree, numeric_entries, outcome_of
 
 MOST_MISTAKES = 3
 _VARIED = 4  # distinct results; with fewer, some pair of mistakes may well fit by chance
@@ -140,7 +140,9 @@ class Search:
                 yield from self._extended(tuple(sorted(made + more)), results, most, fitting, index)
         else:  # the newest mistake may have raised a choice at an earlier example
             for name in self._asked(made, index):
-                for setting in () if self.glossary[name].text else self.glossary[name].settings:
+                if self.glossary[name].text:
+                    continue
+                for setting in self.glossary[name].settings:
                     if self._fits(chosen := _with(made, name, setting), index, results):
                         yield from self._extended(chosen, results, most, fitting, after)
 
@@ -182,11 +184,11 @@ class Search:
         ends = (_with(made, name, mistake.usual[end]) for end in (0, -1))
         if all(next(self._misfits(end, earlier), None) is not None for end in ends):
             return
-        wanted = sum(number - blank for number in numbers_in(results[index]))
+        wanted = sum(number - blank for number in numeric_entries(results[index]))
 
         def is_above(constant: float) -> bool:
             predicted = self._predict(_with(made, name, constant), index)
-            return sum(number - blank for number in numbers_in(predicted)) > wanted
+            return sum(number - blank for number in numeric_entries(predicted)) > wanted
 
         whole = all(isinstance(usual, int) for usual in mistake.usual)
         for constant in _ROUND_NUMBERS if whole else ():  # a cap's effect seldom grows steadily

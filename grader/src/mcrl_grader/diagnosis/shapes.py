@@ -52,11 +52,13 @@ def form_of(value: Any) -> str:
     if isinstance(value, list | tuple):
         if not value:
             return "an empty sequence"
-        entry = next(iter(value), 0)
-        if isinstance(entry, list | tuple | dict):
-            return "a sequence of " + ("dicts" if isinstance(entry, dict) else "sequences")
-        return "a sequence of numbers"
-    return "None" if value is None else "text" if isinstance(value, str) else "a single number"
+        if isinstance(value[0], dict):
+            return "a sequence of dicts"
+        is_nested = isinstance(value[0], list | tuple)
+        return "a sequence of sequences" if is_nested else "a sequence of numbers"
+    if value is None:
+        return "None"
+    return "text" if isinstance(value, str) else "a single number"
 
 
 def repairs(outcomes: Sequence[Any], wanted: str) -> Iterator[tuple[Finding, list[Any]]]:

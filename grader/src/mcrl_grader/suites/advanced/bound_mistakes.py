@@ -62,7 +62,7 @@ def lower_bound(made: Made, samples: Sequence[float], cap: float, delta: float) 
     if form := made.get("logarithm to another base"):
         log /= math.log(10 if form == 1 else 2)
     spread = (1 if "factor 2 dropped" in made else 2) * variance * log
-    spread /= n - ("n − 1 under the root" in made)
+    spread /= n - 1 if "n − 1 under the root" in made else n
     spread = spread if "square root left out" in made else math.sqrt(spread)
     reach = max(capped) if "largest sample for the cap" in made else cap
     last = 7 * (1 if "cap left out of the last term" in made else reach) * log / 3
@@ -119,7 +119,7 @@ def value_bound(
 def safe_improvement(
     made: Made, episodes: Sequence[Episode], candidates: Sequence[Policy], *setting: Any
 ) -> Any:
-    *rest, delta, baseline = setting
+    behavior, gamma, floor, cap, delta, baseline = setting
     if "δ multiplied" in made:
         delta *= len(candidates)
     elif "δ divided by the episodes" in made:
@@ -128,7 +128,10 @@ def safe_improvement(
         delta /= len(candidates)
 
     def values(mistakes: Made) -> list[float]:
-        return [value_bound(mistakes, episodes, pi, *[*rest, delta]) for pi in candidates]
+        return [
+            value_bound(mistakes, episodes, pi, behavior, gamma, floor, cap, delta)
+            for pi in candidates
+        ]
 
     bounds = values({"estimate for bound": 1} if "estimate for bound" in made else {})
     ranked_by = values({"estimate for bound": 1}) if "best estimate chosen" in made else bounds

@@ -13,7 +13,6 @@ from mcrl_reference import advanced, estimators
 
 Generate = Callable[[Draw], Case]
 Outcomes = list[tuple[float, Case]]
-LONG_EPISODE, LONG_LOG = 260, 130
 
 
 def only(generate: Generate, *names: str) -> Generate:
@@ -79,11 +78,11 @@ _EXTREMES: tuple[tuple[Generate, int], ...] = (
     (at_gamma(cases.heavy, 1.0, 0.99), 3),
     (extremes.no_future, 1),
     (extremes.distant_reward, 22),  # its discount is tiny, but still above rounding error
-    (extremes.long_log, LONG_LOG),
-    (extremes.long_episode, LONG_EPISODE),
+    (extremes.long_log, extremes.LONG_LOG),
+    (extremes.long_episode, extremes.LONG_EPISODE),
 )
-# With these arguments, `replay` asks once for each size from 1 up. That holds for up to six.
 PAST_CAPS = (caps.steady_episode, extremes.long_log)
+# With these arguments, `replay` asks once for each size from 1 up. That holds for up to six.
 EACH_EXTREME = {"cases": len(_EXTREMES), "longest": len(_EXTREMES)}
 
 

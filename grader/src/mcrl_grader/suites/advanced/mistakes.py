@@ -71,7 +71,7 @@ def _weighted_by_step(made: Made, tails: Episodes, pi: Policy, b: Policy, gamma:
             total = len(tails)
         elif "divided by the weights and the count" in made:
             total *= len(tails)
-        share = gamma ** (k + ("γ's exponent shifted" in made))
+        share = gamma ** (k + 1 if "γ's exponent shifted" in made else k)
         value += share * quotient(made, paid, total)
         tops, bottoms = tops + share * paid, bottoms + total
     if form := made.get("one denominator for all steps"):
@@ -100,22 +100,21 @@ def flat_sums(
         if "single rewards for flat sums" in made:
             flat = 0.0
         flat += gamma**k * reward if "flat sums discounted" in made else reward
-        is_last = (
-            tail[k] == tail[-1] if "last step known by its value" in made else not tail[k + 1 :][:1]
-        )
+        by_value = "last step known by its value" in made
+        is_last = tail[k] == tail[-1] if by_value else k == len(tail) - 1
         share = _share(made, gamma, k, is_last)
         top += share * used * flat
-        bottom += (
-            used
-            if "shares left out of D" in made
-            else share * (1 if "weights left out of D" in made else used)
-        )
+        if "shares left out of D" in made:
+            bottom += used
+        else:
+            bottom += share if "weights left out of D" in made else share * used
     return (bottom, top) if "N and D swapped" in made else (top, bottom)
 
 
 def _share(made: Made, gamma: float, k: int, is_last: bool) -> float:
     form = made.get("shares' exponent shifted")
-    power = gamma ** (k + (form == 1 or form == 2 + is_last))
+    is_shifted = form in (1, 3 if is_last else 2)  # all shares, the last, or all but the last
+    power = gamma ** (k + 1 if is_shifted else k)
     if "factor 1 − γ dropped" in made:
         return power
     if not is_last or "last share scaled by 1 − γ" in made:
@@ -126,11 +125,14 @@ def _share(made: Made, gamma: float, k: int, is_last: bool) -> float:
 
 
 def _aware(made: Made, episodes: Episodes, pi: Policy, b: Policy, g: float, weighted: bool) -> Any:
+    def whole_weights(tails: Episodes) -> list[float]:
+        return [weights({}, step_ratios(made, tail, pi, b))[0] for tail in tails]
+
     values = {}
     for state, tails in first_visit_tails(made, episodes).items():
         sums = [flat_sums(made, tail, pi, b, g) for tail in tails]
         if form := made.get("zero weights dropped"):
-            wholes = [weights({}, step_ratios(made, tail, pi, b))[0] for tail in tails]
+            wholes = whole_weights(tails)
             sums = [s for s, w in zip(sums, wholes, strict=True) if (s[1] if form == 1 else w)]
         top, bottom = sum(n for n, _ in sums), sum(d for _, d in sums)
         if "mean of quotients" in made:
@@ -145,11 +147,11 @@ def _aware(made: Made, episodes: Episodes, pi: Policy, b: Policy, g: float, weig
         elif "divided by the weights and the count" in made:
             bottom *= len(sums)
         elif "divided by whole weights" in made:
-            bottom = sum(weights({}, step_ratios(made, tail, pi, b))[0] for tail in tails)
+            bottom = sum(whole_weights(tails))
         elif "ordinary IS" in made if weighted else "weighted IS" not in made:
             bottom = len(sums)
         if "not discounting-aware" in made:
-            whole = [weights({}, step_ratios(made, tail, pi, b))[0] for tail in tails]
+            whole = whole_weights(tails)
             gains = [returns({}, [step[2] for step in tail], g)[0] for tail in tails]
             top = sum(w * gain for w, gain in zip(whole, gains, strict=True))
             bottom = sum(whole) if weighted else len(tails)
@@ -211,11 +213,8 @@ def _corrected(made: Made, steps: Any, gamma: float, guess: Any, model: Any) -> 
             x = v + ratio * (reward + gamma * ahead - q)
         elif "plain return inside the correction" in made:
             ahead = reward + gamma * ahead
-            found.append(
-                v
-                + (ratio if made["plain return inside the correction"] == 1 else product)
-                * (ahead - q)
-            )
+            weight = ratio if made["plain return inside the correction"] == 1 else product
+            found.append(v + weight * (ahead - q))
             continue
         elif "γ on Q̂ too" in made:
             x = v + ratio * (reward + gamma * (x - q))

@@ -76,9 +76,9 @@ def move_car(made: Made, track: Sequence[str], car: Sequence[int], acceleration:
     ]
     cells = (_cell(made, track, *place) for place in path)
     if "a finish beats an earlier crash" in made:
-        cells = (cell for cell in sorted(cells, key="F".__ne__))
+        cells = (cell for cell in sorted(cells, key=lambda cell: cell != "F"))
     elif "a crash beats an earlier finish" in made:
-        cells = (cell for cell in sorted(cells, key="F".__eq__))
+        cells = (cell for cell in sorted(cells, key=lambda cell: cell == "F"))
     elif "landing outside checked first" in made and _cell({}, track, *path[-1]) == "outside":
         return "crash"
     for k, cell in enumerate(cells, 1):

@@ -1,7 +1,7 @@
 """The checks of the racetrack's moves and of off-policy control in rounds."""
 
 from mcrl_grader.api import Student, check
-from mcrl_grader.suites.shared import caps, tails
+from mcrl_grader.suites.shared import caps, extremes, tails
 
 from . import cases as own
 from . import tracks
@@ -62,7 +62,7 @@ def test_first_round(student: Student) -> None:
     generate = own.resumed(tails.mixed_weights, played=0)
     student.replay(generate, own.control_round, cases=12, longest=3)
     long = own.resumed(tails.long_tails, played=0)
-    student.replay(long, own.control_round, cases=1, longest=own.LONG_EPISODE)
+    student.replay(long, own.control_round, cases=1, longest=extremes.LONG_EPISODE)
     caps.replay(student, own.control_round, long, own.resumed(tails.long_log, played=0))
 
 

@@ -36,13 +36,9 @@ def _greedy(made: Made, values: Sequence[float]) -> list[int]:
     floor = max(values) - made.get("close values taken as ties", 0)
     best = [action for action, value in enumerate(values) if value >= floor]
     ties = made.get("tie rule")
-    return (
-        best
-        if ties == 1 or "tied actions' probabilities above 1" in made
-        else best[-1:]
-        if ties
-        else best[:1]
-    )
+    if ties == 1 or "tied actions' probabilities above 1" in made:
+        return best
+    return best[-1:] if ties else best[:1]
 
 
 def epsilon_greedy(made: Made, values: Sequence[float], epsilon: float) -> Any:
@@ -142,9 +138,9 @@ def stick_threshold(made: Made, q: Any, showing: int, usable_ace: int) -> Any:
         return min(hits, default=11) + 1
     if "hits counted" in made:
         return 12 + len(hits)
-    if not hits and "no answer without a hit" in made:
-        return [None, 11, 21, 22][made["no answer without a hit"] - 1]
-    return max(hits) + ("highest hit returned" not in made) if hits else 12
+    if hits:
+        return max(hits) if "highest hit returned" in made else max(hits) + 1
+    return [12, None, 11, 21, 22][made.get("no answer without a hit", 0)]
 
 
 MODELS = {

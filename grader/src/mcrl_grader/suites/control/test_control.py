@@ -3,7 +3,6 @@
 from functools import partial
 from itertools import pairwise
 
-from mcrl.precision import tolerance
 from mcrl_grader.api import (
     Derived,
     Real,
@@ -13,6 +12,7 @@ from mcrl_grader.api import (
     check,
     difference,
     expect_answer,
+    tolerance,
 )
 from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import learner_laws as laws
@@ -192,7 +192,8 @@ def test_uniform_starts(student: Student) -> None:
     states, actions = zip(*starts, strict=True)
     student.expect_law("The first state", states, dict.fromkeys(mdp.states, 1 / 13))
     student.expect_law("The first action", actions, dict.fromkeys(range(7), 1 / 7))
-    followed, repeated = dict[object, object](), []
+    followed: dict[object, object] = {}
+    repeated = []
     for state, following in pairwise(states):
         repeated.append(followed.get(state) == following)
         followed[state] = following
@@ -210,11 +211,11 @@ def test_greedy_after_the_start(student: Student) -> None:
 
     Improve the policy after each episode's update. An untried action competes with the value 0.
     """
-    lessons = runs.greedy_runs(student, None)
-    for lesson in lessons:
-        trace.expect_greedy(choice for choice in lesson.learner.choices if choice.t)
+    learnings = runs.greedy_runs(student, None)
+    for learning in learnings:
+        trace.expect_greedy(choice for choice in learning.learner.choices if choice.t)
     laws.expect_never_exploring(student, None)
-    trace.note_regret(student, lessons[0].mdp, lessons[0].learner)
+    trace.note_regret(student, learnings[0].mdp, learnings[0].learner)
 
 
 @check("mc_exploring_starts", points=0.25, supporting=True)
@@ -282,10 +283,10 @@ def test_soft_extreme_epsilons(student: Student) -> None:
 
     Improve the policy after each episode's update. An untried action competes with the value 0.
     """
-    lessons = runs.greedy_runs(student, 0.0)
-    for lesson in lessons:
-        trace.expect_greedy(lesson.learner.choices)
-    trace.note_regret(student, lessons[0].mdp, lessons[0].learner)
+    learnings = runs.greedy_runs(student, 0.0)
+    for learning in learnings:
+        trace.expect_greedy(learning.learner.choices)
+    trace.note_regret(student, learnings[0].mdp, learnings[0].learner)
     # With two actions, an exploring step that avoids the greedy one shows at once.
     _, _, episodes, learner = runs.learn(
         student, lambda d: world(d, LETTERS[:2], 2, COSTS, stop=0), student.samples(12), 1.0, 1.0

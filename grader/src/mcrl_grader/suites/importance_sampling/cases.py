@@ -13,7 +13,7 @@ from mcrl_reference.batch import Batch
 from mcrl_reference.enumeration import enumerate_episodes
 from mcrl_reference.tables import divide
 
-from .episodes import Generator, zero_ratios
+from .episodes import Generate, zero_ratios
 
 FORK = MDP(
     {
@@ -53,7 +53,7 @@ def _with_chance(row: tuple[float, ...], action: int, chance: float) -> tuple[fl
     return tuple(chance if a == action else (1 - chance) / (len(row) - 1) for a in range(len(row)))
 
 
-def one_episode(generate: Generator) -> Generator:
+def one_episode(generate: Generate) -> Generate:
     """The same cases, as the arguments of `importance_ratios`."""
 
     def first(draw: Draw) -> Case:
@@ -109,7 +109,7 @@ def biased(draw: Draw) -> list[Enumerated]:
     return [Enumerated(tiny.outcomes(1), tiny.value(tiny.behavior)), Enumerated(pairs, mean)]
 
 
-def weights_of(*levels: float) -> Generator:
+def weights_of(*levels: float) -> Generate:
     """Lists of `size` + 1 weights, each from a tenth of one of `levels` up to that level."""
 
     def generate(draw: Draw) -> Case:
@@ -124,7 +124,7 @@ def wild_weights(draw: Draw) -> Case:
     return {"weights": weights_of(0, 1e-29, 1e-9, 10, 1e6)(draw)["weights"][1:]}
 
 
-def summarised(generate: Generator) -> Generator:
+def summarised(generate: Generate) -> Generate:
     """The same weights, with a threshold that often equals one of them, and a `top`."""
 
     def case(draw: Draw) -> Case:
@@ -149,7 +149,7 @@ def summary(weights: list[float], threshold: float, top: int) -> Expected:
     return Expected([float(figure) for figure in figures], scale=cases.LIGHTEST, are_weights=True)
 
 
-def one_start(generate: Generator) -> Generator:
+def one_start(generate: Generate) -> Generate:
     """The same cases, with a step from one state put before every episode."""
 
     def started(draw: Draw) -> Case:

@@ -12,7 +12,7 @@ from mcrl_grader.api import Case, Draw
 from mcrl_grader.suites.shared import episodes as plain
 from mcrl_grader.suites.shared.off_policy_cases import HEAVIEST, LIGHTEST
 
-Generator = Callable[[Draw], Case]
+Generate = Callable[[Draw], Case]
 Move = tuple[State, int]
 TRIPLES: tuple[list[State], ...] = (["A", "B", "C"], [0, 1, 2], [(0, 1), (1, 0), (1, 1)])
 
@@ -50,7 +50,7 @@ def heavy(draw: Draw) -> Case:
     return _reaching(draw, [HEAVIEST / factor for factor in (1.000001, 2, 5)])
 
 
-def long_walk(gamma: float) -> Generator:
+def long_walk(gamma: float) -> Generate:
     """An episode of over `size` steps and a short one, whose weights all stay near 1.
 
     So every step counts in the start state's value. One state occurs only at the last step.

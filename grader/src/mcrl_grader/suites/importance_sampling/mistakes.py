@@ -104,8 +104,8 @@ def _weighted(made: Made, found: Samples) -> dict[Any, float]:
             top, total = sum(sample.value for sample in each if sample.weight), len(each)
         elif "latest return kept" in made:
             top, total = each[-1].weight * each[-1].value, each[-1].weight
-        elif "zero total weight" in made and made["zero total weight"] == 2:
-            total *= bool(each[0].weight)  # a running mean divides from the first sample on
+        elif made.get("zero total weight") == 2:
+            total = total if each[0].weight else 0.0  # a running mean divides from the first sample
         elif "plain mean where there is no weight" in made and not total:
             top, total = sum(sample.value for sample in each), len(each)
         values[state] = rounded(made, quotient(made, top, total))
@@ -173,7 +173,7 @@ def weight_summary(made: Made, given: Sequence[float], threshold: float, top: in
     if "threshold included" in made:
         below = sum(weight <= threshold for weight in ranked)
     elif form := made.get("share above the threshold"):
-        below = n - below - (form == 2) * ranked.count(threshold)
+        below = n - below - (ranked.count(threshold) if form == 2 else 0)
     largest = ranked[:top]
     if "share of the smallest" in made:
         largest = ranked[::-1][:top]
@@ -197,7 +197,8 @@ def running_estimates(made: Made, episodes: Episodes, pi: Policy, b: Policy, gam
         if "latest return kept" in made:
             total, mass, count = 0.0, 0.0, 0
         total, mass = total + weight * gain, mass + weight
-        count += bool(weight) or "zero weights dropped" not in made
+        if weight or "zero weights dropped" not in made:
+            count += 1
         divisor = len(episodes) if "divided by all episodes" in made else max(1, count)
         if "count starts at one" in made:
             divisor += 1
@@ -229,7 +230,8 @@ def spread_table(made: Made, runs: Any, sizes: Sequence[int]) -> Any:
 
 def _spread(made: Made, values: Sequence[float]) -> float:
     mean, count = statistics.fmean(values), len(values)
-    variance = sum((v - mean) ** 2 for v in values) / (count - ("divided by m − 1" in made))
+    divisor = count - 1 if "divided by m − 1" in made else count
+    variance = sum((v - mean) ** 2 for v in values) / divisor
     if "standard error" in made:
         variance /= count
     return variance if "variance for standard deviation" in made else math.sqrt(variance)

@@ -45,7 +45,7 @@ def expect_means(student: Student, problems: list[own.Enumerated]) -> None:
             )
 
 
-def replay_zeros(student: Student, at_random: built.Generator, reference: Reference) -> None:
+def replay_zeros(student: Student, at_random: built.Generate, reference: Reference) -> None:
     """Random cases first, since they make the smallest examples."""
     student.replay(at_random, reference, cases=8, longest=16)
     student.replay(built.zero_ratios, reference, cases=2, longest=1)

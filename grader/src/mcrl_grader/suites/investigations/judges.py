@@ -63,7 +63,7 @@ def good_behavior(answer: Any, mine: Puzzle) -> None:
         raise Wrong(
             f"Under this behavior the variance is {_figure(variance)}, which is {_figure(ratio)} "
             f"times the least possible. At most {NEAR_BEST} times is asked for.",
-            credit=HALF * _within(ratio, FAIRLY_NEAR_BEST),
+            credit=HALF if _within(ratio, FAIRLY_NEAR_BEST) else 0,
         )
 
 
@@ -147,7 +147,7 @@ def _require_fewest(n: int, fewest: int, figure: str) -> None:
     if n < fewest:
         raise Wrong(f"With n = {n:,} {figure}, which is too large.")
     if n > fewest:
-        credit = HALF * (n <= math.ceil(NEARLY_FEWEST * fewest))
+        credit = HALF if n <= math.ceil(NEARLY_FEWEST * fewest) else 0
         raise Wrong(f"With n = {n:,} {figure}, but fewer episodes are enough.", credit=credit)
 
 

@@ -53,7 +53,7 @@ def mse_by_state(made: Made, runs: Any, truth: dict[Any, float]) -> Any:
             return total
         if "divided by the checkpoints" in made:
             count = len(runs[0])
-        mean = total / (count - ("divided by m − 1" in made))
+        mean = total / (count - 1 if "divided by m − 1" in made else count)
         return math.sqrt(mean) if "square root taken" in made else mean
 
     return {state: [error_at(k, state) for k in range(len(runs[0]))] for state in truth}
@@ -65,7 +65,7 @@ def variance_by_state(made: Made, tables: Any, states: Sequence[Any]) -> Any:
         if len(values := _estimates(made, tables, state)) < 2 and "few estimates give 0" in made:
             continue
         mean = 0 if "mean not subtracted" in made else sum(values) / len(values)
-        total = sum(abs(value - mean) ** (2 - ("absolute error" in made)) for value in values)
+        total = sum(abs(value - mean) ** (1 if "absolute error" in made else 2) for value in values)
         if "sums never divided" not in made:
             total /= len(values) if "divided by m" in made else len(values) - 1
         variances[state] = math.sqrt(total) if "standard deviation for variance" in made else total

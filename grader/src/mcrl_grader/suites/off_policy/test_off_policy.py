@@ -24,13 +24,12 @@ from mcrl_grader.api import (
 )
 from mcrl_grader.suites.shared import caps, extremes, strategies, tails
 from mcrl_grader.suites.shared import off_policy_cases as cases
+from mcrl_grader.suites.shared.extremes import LONG_EPISODE, LONG_LOG
 from mcrl_reference import estimators, exact, moments
 from mcrl_reference.simulation import Simulator
 
 from . import runs
 
-# Just past the round numbers at which code may cap an episode or a log.
-LONG_EPISODE, LONG_LOG = 260, 130
 # The learning run behind the note on regret.
 EPISODES, LAST_STEPS, LOW_Q0 = 300, 4, -100.0
 

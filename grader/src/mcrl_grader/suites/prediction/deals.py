@@ -20,7 +20,7 @@ _DECKS = [DECK.ranks, (1, 1, 1, 2, 2, 3), (1, 2, 2, 3, 4, 5, 6), (1, 10), (1, 1,
 _CANDIDATES = 4000
 
 
-class Example(NamedTuple):
+class WorkedHand(NamedTuple):
     policy: Policy
     deal: Deal
     episode: Episode
@@ -35,7 +35,7 @@ def reward(total: int, dealer: int) -> int:
     return 1 if dealer >= BUST else (total > dealer) - (total < dealer)
 
 
-def example(policy: Policy, cards: Iterator[int], dealer: Cards) -> Example:
+def worked_hand(policy: Policy, cards: Iterator[int], dealer: Cards) -> WorkedHand:
     """The hand in which the player, who follows a deterministic policy, gets these cards."""
     held = dealt = _drawn_to(12, cards)
     episode: Episode = []
@@ -46,7 +46,7 @@ def example(policy: Policy, cards: Iterator[int], dealer: Cards) -> Example:
             break
         held += (next(cards),)
         episode.append((state, HIT, -1 if value(held)[0] >= BUST else 0))
-    return Example(policy, Deal(dealt, held[len(dealt) :], dealer), episode)
+    return WorkedHand(policy, Deal(dealt, held[len(dealt) :], dealer), episode)
 
 
 @cache
@@ -57,34 +57,34 @@ def dealer_hands() -> list[Cards]:
 
 
 @cache
-def examples() -> list[Example]:
+def worked_hands() -> list[WorkedHand]:
     random = Random(1)
     first: Policy = {state: random.choice(((0.0, 1.0), (1.0, 0.0))) for state in blackjack().states}
     policies: list[Policy] = [first, {state: row[::-1] for state, row in first.items()}]
     policies += [stick_on(total) for total in (12, 17, 20, 21, BUST)]
     hands = (
-        example(random.choice(policies), _cards(random), _dealer_hand(random))
+        worked_hand(random.choice(policies), _cards(random), _dealer_hand(random))
         for _ in range(_CANDIDATES)
     )
     # The player ties with each of these dealers, so any other play by the dealer shows.
     ties = [
-        example(policies[2], iter((10, min(value(dealer)[0] - 11, 20) % 10 + 1)), dealer)
+        worked_hand(policies[2], iter((10, min(value(dealer)[0] - 11, 20) % 10 + 1)), dealer)
         if value(dealer)[0] != 21
-        else example(policies[2], iter((4, 7, 10)), dealer)
+        else worked_hand(policies[2], iter((4, 7, 10)), dealer)
         for dealer in _covering(reversed(dealer_hands()), _dealer_moves)
     ]
-    sevens = example(policies[4], iter((7, 7, 7)), (10, 4, 7))
+    sevens = worked_hand(policies[4], iter((7, 7, 7)), (10, 4, 7))
     kept = _covering([*ties, sevens, *hands], _situations)
     return sorted([*ties, *(e for e in kept if e not in ties)], key=lambda e: sum(map(len, e.deal)))
 
 
 @cache
-def openings() -> list[Example]:
+def openings() -> list[WorkedHand]:
     """Hands whose first states show in what order the cards are dealt, and that each is itself."""
     dealt = [(10, 2), (9, 3), (8, 6), (7, 9), (2, 4, 8), (3, 5, 7), (1, 4), (5, 10), (6, 1), (4, 9)]
     policy = stick_on(12)
     return [
-        example(policy, iter(cards), _drawn_to(17, iter((showing, 3, 2, 10, 10))))
+        worked_hand(policy, iter(cards), _drawn_to(17, iter((showing, 3, 2, 10, 10))))
         for showing, cards in enumerate(dealt, 1)
     ]
 
@@ -139,7 +139,7 @@ def _dealer_situations(cards: Cards) -> Iterator[Hashable]:
     yield "length by card", min(len(cards), 7), cards[0]
 
 
-def _situations(hand: Example) -> Iterator[Hashable]:
+def _situations(hand: WorkedHand) -> Iterator[Hashable]:
     dealt, hits, dealer = hand.deal
     (total, showing, soft), action, paid = hand.episode[-1]  # type: ignore[misc,str-unpack]
     held, theirs = dealt + hits, min(value(dealer)[0], BUST + 1)

@@ -136,13 +136,11 @@ def _drawing_mistakes(episodes: Sequence[Episode]) -> list[Finding]:
     }
     if follows(list, 5):
         repeats = [a[1] == b[1] for e in episodes for a, b in pairwise(e) if a[0] == b[0] == "C"]
-        return found + (
-            [named("one draw for each state and episode")]
-            if len(repeats) > 30 and all(repeats)
-            else []
-        )
+        if len(repeats) > 30 and all(repeats):
+            found.append(named("one draw for each state and episode"))
+        return found
     if fitting := [name for name, law in laws.items() if follows(law)]:
-        return found + [named(name) for name in fitting if len(fitting) == 1]
+        return [*found, named(fitting[0])] if len(fitting) == 1 else found
     if all(len({action for _, action, _ in episode}) == 1 for episode in episodes):
         return [*found, named("first action kept throughout")]
     if all(len({step[:2] for step in e}) == len({step[0] for step in e}) for e in episodes):

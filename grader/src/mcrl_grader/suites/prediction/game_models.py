@@ -29,11 +29,12 @@ def _valued(made: Made, cards: Sequence[int]) -> tuple[int, bool]:
         return total + 10 * [bool(aces), aces, cards[0] == 1][form - 1], bool(aces)
     if "all aces alike" in made:
         is_soft = aces > 0 and total + 10 * aces <= 21
-        return total + 10 * (aces if made["all aces alike"] == 1 else 1) * is_soft, is_soft
+        gain = 10 * aces if made["all aces alike"] == 1 else 10
+        return (total + gain, True) if is_soft else (total, False)
     if "every ace gains 10" in made and aces and total <= 11:
         return total + 10 * aces, True
     if "only one ace demoted" in made:
-        high = aces - (aces > 0 and total + 10 * aces > 21)
+        high = aces - 1 if aces and total + 10 * aces > 21 else aces
         return total + 10 * high, high > 0
     if form := made.get("ace settled when drawn"):
         running, is_soft = 0, False
@@ -44,7 +45,7 @@ def _valued(made: Made, cards: Sequence[int]) -> tuple[int, bool]:
     if "ace demoted again and again" in made or "usable ace forgotten" in made:
         return _with_a_flag(made, cards)
     if form := made.get("first ace counts 1"):
-        aces = cards[1:].count(1) * (form == 1 or cards[0] != 1)
+        aces = cards[1:].count(1) if form == 1 or cards[0] != 1 else 0
     elif "drawn aces always 1" in made:
         aces = cards[:1].count(1)
     elif "late aces always 1" in made:
@@ -81,9 +82,8 @@ def dealer(made: Made, cards: list[int], draw: Callable[[], int], aces: Made, be
     elif "dealer stands on 16" in made:
         stand = 16
     elif beat and "dealer plays against the total" in made:
-        stand = [beat, beat + 1, max(17, beat), min(17, beat + 1)][
-            made["dealer plays against the total"] - 1
-        ]
+        stands = beat, beat + 1, max(17, beat), min(17, beat + 1)
+        stand = stands[made["dealer plays against the total"] - 1]
     if "dealer's ace always 1" in made:
         aces = {"ace always 1": 1}
     elif "dealer's ace never demoted" in made:
@@ -162,9 +162,7 @@ def play_blackjack(made: Made, stick_on: int, deck: Sequence[int]) -> Any:
             sticks = True
         if sticks:
             compared = opening[0] if "first total compared" in made else total
-            reward = _showdown(
-                made, compared, held, draw, is_natural and not episode[:1] + cards[2:], len(cards)
-            )
+            reward = _showdown(made, compared, held, draw, is_natural and not episode, len(cards))
             if "stick not recorded" in made and episode:
                 episode[-1] = (*episode[-1][:2], reward)
             else:
@@ -200,9 +198,14 @@ def _showdown(
         return 1
     if is_natural and "naturals always win" in made:
         return 1
-    drawn: list[int] = []
-    final = dealer(made, held, lambda: drawn.append(draw()) or drawn[-1], {}, total)  # type: ignore[func-returns-value]
-    dealer_is_natural = final == 21 and len(held + drawn) == 2
+    dealers = held.copy()
+
+    def draw_for_dealer() -> int:
+        dealers.append(draw())
+        return dealers[-1]
+
+    final = dealer(made, held, draw_for_dealer, {}, total)
+    dealer_is_natural = final == 21 and len(dealers) == 2
     if is_natural and not dealer_is_natural and "naturals beat a drawn 21" in made:
         return 1
     if final > 21 and "bust dealer wins" not in made:

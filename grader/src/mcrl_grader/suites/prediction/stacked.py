@@ -19,9 +19,9 @@ from mcrl_grader.api import RNG, AnyEpisode, Case, Stack, Student, Wrong, differ
 from mcrl_reference.blackjack import BUST
 
 from . import deals
-from .deals import Cards, Example, reward, value
+from .deals import Cards, WorkedHand, reward, value
 
-_LaidOut = tuple[Sequence[Example], list[tuple[Case, Stack]], list[Any]]  # with plain episodes
+_LaidOut = tuple[Sequence[WorkedHand], list[tuple[Case, Stack]], list[Any]]  # with plain episodes
 
 _MOST_ORDERS = 5  # that fit the openings, and differ only in when the dealer's other cards come
 _MOST_SUSPECTS = 40
@@ -29,7 +29,7 @@ _MOST_CARDS = 16  # more can be shared out to give almost any episode, and take 
 
 
 def expect_rules(student: Student, ending: int) -> Literal["cleared", "suspect", "not followed"]:
-    """Deal every example whose last action is `ending`."""
+    """Deal every worked hand whose last action is `ending`."""
     verdict: Literal["suspect", "not followed"] = "not followed"
     for order in islice(_fitting_orders(student), _MOST_ORDERS):
         hands, stacks, episodes = _stacked(ending, order)
@@ -71,10 +71,10 @@ def _reads_cards_as_meant(student: Student, order: str) -> bool:
 
 
 @cache
-def _plain_hands() -> list[Example]:
+def _plain_hands() -> list[WorkedHand]:
     policy = stick_on(13)
     return [
-        deals.example(policy, iter(d.dealt + d.hits), d.dealer) for d in PLAIN_TIES + PLAIN_HITS
+        deals.worked_hand(policy, iter(d.dealt + d.hits), d.dealer) for d in PLAIN_TIES + PLAIN_HITS
     ]
 
 
@@ -99,14 +99,14 @@ def _first_state(episode: Any) -> object:
 
 @cache
 def _stacked(ending: int | None, order: str) -> _LaidOut:
-    """The examples with that ending, or else the openings."""
+    """The worked hands with that ending, or else the openings."""
     hands = deals.openings()
     if ending is not None:
-        hands = [hand for hand in deals.examples() if hand.episode[-1][1] == ending]
+        hands = [hand for hand in deals.worked_hands() if hand.episode[-1][1] == ending]
     return _laid_out(hands, order)
 
 
-def _laid_out(hands: Sequence[Example], order: str) -> _LaidOut:
+def _laid_out(hands: Sequence[WorkedHand], order: str) -> _LaidOut:
     cases = {id(hand.policy): {"policy": hand.policy, "rng": RNG} for hand in hands}
     stacks = [
         (
@@ -129,9 +129,9 @@ def _is_possible(result: Any, cards: Cards, right_dealer: int) -> bool:
     if not (episode := _as_episode(result)):
         return False
     for place, showing in enumerate(cards):
-        hands: set[tuple[Cards, Cards]] = {((), (showing,))}
         if not isinstance(first := episode[0][0], tuple) or first[1:2] != (showing,):
             continue
+        hands: set[tuple[Cards, Cards]] = {((), (showing,))}
         for card in cards[:place] + cards[place + 1 :]:
             for held, dealer in list(hands):
                 if _begins(episode, (*held, card), showing):

@@ -75,10 +75,10 @@ def test_what_v_evaluates(student: Student) -> None:
     student.review(
         items={
             "$V^π$ is the expected return when this fixed policy makes all later "
-            "decisions, not the value of the best play.": 1 / 2,
-            "The policy keeps hitting below 20, and usually busts.": 1 / 4,
-            "More episodes only sharpen the estimate: raising the values takes another policy.": 1
-            / 4,
+            "decisions, not the value of the best play.": 0.5,
+            "The policy keeps hitting below 20, and usually busts.": 0.25,
+            "More episodes only sharpen the estimate: raising the values takes another "
+            "policy.": 0.25,
         },
     )
 

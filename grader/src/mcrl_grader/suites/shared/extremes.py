@@ -6,6 +6,8 @@ from mcrl_grader.suites.shared import episodes as plain
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import estimators
 
+# Just past the round numbers at which code may cap an episode or a log.
+LONG_EPISODE, LONG_LOG = 260, 130
 # No product of these probabilities underflows in under 700 steps, and the ratios stay near 1.
 CLOSE_POLICIES = {
     "target": {"A": (0.505, 0.495), "B": (0.395, 0.605)},

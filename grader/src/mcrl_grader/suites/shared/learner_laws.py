@@ -60,16 +60,18 @@ def expect_never_exploring(student: Student, epsilon: runs.Exploring) -> None:
     case = {"env": _GREEDY_RUN, **runs.setting(2, 0.0, epsilon), "rng": RNG}
     first = 1 if epsilon is None else 0
     if not student.follow(case, partial(_action_decisions, 2, [0.0, 0.0], first=first)):
-        lesson = runs.learn(student, lambda d: arcade(d, {0: 0}, 6, stop=1 / 25), 60, 0.0, epsilon)
-        trace.expect_greedy(choice for choice in lesson.learner.choices if choice.t >= first)
+        learning = runs.learn(
+            student, lambda d: arcade(d, {0: 0}, 6, stop=1 / 25), 60, 0.0, epsilon
+        )
+        trace.expect_greedy(choice for choice in learning.learner.choices if choice.t >= first)
 
 
 def expect_lasting(student: Student, size: int, *, scheduled: bool) -> None:
     """At ε = 1 with many actions a greedy one is rare, so a surplus late in a run stands out."""
     count = size + student.samples(100)
     epsilon: runs.Exploring = (lambda count: [1.0] * count) if scheduled else 1.0
-    lesson = runs.learn(student, lambda d: arcade(d, {0: None}, 16), count, 0.0, epsilon)
-    late = lesson.learner.choices[size:]
+    learning = runs.learn(student, lambda d: arcade(d, {0: None}, 16), count, 0.0, epsilon)
+    late = learning.learner.choices[size:]
     when = f" after {size:,} episodes at ε = 1"
     trace.expect_exploration_rate(student, late, [1.0] * (count + 1), when)
 
@@ -90,9 +92,10 @@ def _action_decisions(
         return  # part of a run clears nothing
     episodes = [episode.steps for episode in run.episodes[: len(epsilons)]]
     taken: list[int] = []
-    for number, episode in enumerate([] if first else run.episodes, 1):
-        how = "chosen" if episode.start_was_chosen else "left to `env.reset()`"
-        yield Decision(f"The start of episode {number}", how, {"left to `env.reset()`": 1.0})
+    if not first:
+        for number, episode in enumerate(run.episodes, 1):
+            how = "chosen" if episode.start_was_chosen else "left to `env.reset()`"
+            yield Decision(f"The start of episode {number}", how, {"left to `env.reset()`": 1.0})
     for choice in trace.Learner(episodes, n_actions, 0.0).choices:
         epsilon = epsilons[choice.episode]
         floor = dict.fromkeys(range(n_actions), epsilon / n_actions)
@@ -158,7 +161,8 @@ def _start_events(student: Student, size: int) -> list[Event]:
     mdp, _, episodes, _ = runs.learn(
         student, lambda draw: arcade(draw, dict.fromkeys("ABC"), 3), size, 1.0, None
     )
-    states, actions = zip(*(starts := [episode[0][:2] for episode in episodes]), strict=True)
+    starts = [episode[0][:2] for episode in episodes]
+    states, actions = zip(*starts, strict=True)
     return [
         *outcomes("The first (state, action)", starts, _pair_law(mdp)),
         *outcomes("The first state", states, dict.fromkeys(mdp.states, 1 / 3)),

@@ -25,7 +25,7 @@ UNNAMED_CAP = 60  # episodes or steps: `past_caps` looks after any cap from abou
 Exploring = float | Callable[[int], list[float]] | None
 
 
-class Lesson(NamedTuple):
+class Learning(NamedTuple):
     mdp: MDP
     run: Run
     episodes: list[Episode]
@@ -51,7 +51,7 @@ def learn(
     *,
     max_steps: int | None = None,
     slack: int = 1,
-) -> Lesson:
+) -> Learning:
     """One call, never several pooled: a function that seeds its own generator repeats itself.
 
     The slack leaves an episode too few or too many to the one check that counts them.
@@ -59,11 +59,11 @@ def learn(
     env = student.prepare(lambda draw: Env(make(draw), max_steps))
     (run,) = student.drive(1, env=env, **setting(n_episodes, gamma, epsilon), rng=RNG)
     episodes = trace.played(run, n_episodes, slack=slack)
-    return Lesson(env.mdp, run, episodes, trace.Learner(episodes, env.mdp.n_actions, gamma))
+    return Learning(env.mdp, run, episodes, trace.Learner(episodes, env.mdp.n_actions, gamma))
 
 
-def _expect_q(lesson: Lesson) -> None:
-    trace.expect_q(lesson.run, lesson.learner)
+def _expect_q(learning: Learning) -> None:
+    trace.expect_q(learning.run, learning.learner)
 
 
 def sample_means(student: Student, epsilon: Exploring) -> None:
@@ -114,7 +114,7 @@ def episode_count(student: Student, epsilon: Exploring) -> None:
     learn(student, lambda draw: arcade(draw, {0: None}, 2), 7, 1.0, epsilon, slack=0)
 
 
-def greedy_runs(student: Student, epsilon: Exploring) -> list[Lesson]:
+def greedy_runs(student: Student, epsilon: Exploring) -> list[Learning]:
     """Runs in which the greedy action changes often: with costs alone, and with small rewards."""
     return [
         learn(student, lambda draw: world(draw, NUMBERS[:3], 4, COSTS, stop=0), 24, 1.0, epsilon),

@@ -74,9 +74,8 @@ def _favourite_mistakes(steps: Sequence[Any]) -> list[Finding]:
     for state in "BC":
         actions = [action for at, action, _ in steps if at == state]
         action = max(range(_N), key=actions.count)
-        if not strays([a == action for a in actions], 0.3) or actions.count(action) < 0.3 * len(
-            actions
-        ):
+        takes_it = [each == action for each in actions]
+        if not strays(takes_it, 0.3) or sum(takes_it) < 0.3 * len(actions):
             return []
         favourites.append(action)
     if favourites == [_BEST, _BEST]:
@@ -139,20 +138,20 @@ def _start_mistakes(run: Played, episodes: Sequence[Episode]) -> list[Finding]:
         found.append("starts taken in turn")
     elif any(strays([state == each for state in states], 1 / 3) for each in "ABC"):
         found.append("starts not uniform")
-    if not any(strays([action == each for action in actions], 1 / _N) for each in range(_N)):
-        pass
-    elif len({steps[0][:2] for steps in episodes}) == len(set(states)):
-        is_greedy = set(actions) == {_BEST} or len({s[0][:2] for s in _steps(run)}) > len(
-            set(states)
-        )
-        found.append("exploring action not forced" if is_greedy else "first action fixed")
-    elif _N - 1 not in actions:
-        found.append(
-            "last action never drawn" if len(set(actions)) == _N - 1 else "only two actions drawn"
-        )
-    else:
-        found.append("first action not uniform")
+    if any(strays([action == each for action in actions], 1 / _N) for each in range(_N)):
+        found.append(_first_action_mistake(run, {steps[0][:2] for steps in episodes}))
     return [_NAMED(name) for name in found]
+
+
+def _first_action_mistake(run: Played, late_starts: set[Any]) -> str:
+    states, actions = map(set, zip(*late_starts, strict=True))
+    if len(late_starts) == len(states):
+        has_changed = len({steps[0][:2] for steps in _steps(run)}) > len(states)
+        is_greedy = actions == {_BEST} or has_changed
+        return "exploring action not forced" if is_greedy else "first action fixed"
+    if _N - 1 in actions:
+        return "first action not uniform"
+    return "last action never drawn" if len(actions) == _N - 1 else "only two actions drawn"
 
 
 def _off_greedy(episodes: Sequence[Episode]) -> list[bool]:
@@ -186,12 +185,8 @@ def with_one_epsilon(play: Play, size: int) -> list[Finding]:
     # A greedy learner has found its best actions by episode _N.
     early = _off_greedy([steps for run in whole.values() for steps in _steps(run, _N)[:_WARM]])
     late = _off_greedy(episodes[-200:])
-    if (
-        sum(early) >= 3
-        and rate(late) < 0.08
-        and rate(early) > 3 * rate(late)
-        and (any(_off_greedy(_steps(whole[0.0], _N))) <= any(_off_greedy(episodes)))
-    ):
+    follows_epsilon = any(_off_greedy(episodes)) or not any(_off_greedy(_steps(whole[0.0], _N)))
+    if sum(early) >= 3 and rate(late) < 0.08 and rate(early) > 3 * rate(late) and follows_epsilon:
         return [*found, _NAMED("ε decays")]
     plays = {tuple(step[1] for step in steps) for steps in runs[1.0]}
     if len(plays) == 1 and len(set(*plays)) > 1 and len({s[0][1] for s in _steps(middle)}) == 1:

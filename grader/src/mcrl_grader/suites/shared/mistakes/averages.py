@@ -38,11 +38,8 @@ def quotient(made: Made, top: float, bottom: float) -> float:
 
 def stepped(made: Made, values: list[float], sizes: list[float]) -> float:
     """An estimate after one step towards each value."""
-    estimate = (
-        values[0]
-        if "starts at the first return" in made
-        else made.get("starts from another value", 0)
-    )
+    at_first = "starts at the first return" in made
+    estimate = values[0] if at_first else made.get("starts from another value", 0)
     if "wrong sign" in made:
         sizes = [-size for size in sizes]
     if "old value not subtracted" in made:
@@ -50,7 +47,8 @@ def stepped(made: Made, values: list[float], sizes: list[float]) -> float:
     keeps = "old value overwritten" not in made
     brackets = "old value lost" not in made
     for size, value in zip(sizes, values, strict=True):
-        estimate = keeps * estimate + size * value - (size if brackets else 1) * estimate
+        kept = estimate if keeps else 0
+        estimate = kept + size * value - (size if brackets else 1) * estimate
     return float(estimate)
 
 
@@ -68,7 +66,8 @@ def _with_shared_counts(samples: Samples, form: int, group: Any) -> dict[Any, fl
     counts: Counter[Hashable] = Counter()
     found = dict.fromkeys(samples, 0.0)
     updates = [(sample, key) for key in samples for sample in samples[key]]
-    for sample, key in sorted(updates, key=lambda u: (u[0].episode, u[0].step * (form - 2.5))):
+    direction = 1 if form > 2 else -1
+    for sample, key in sorted(updates, key=lambda u: (u[0].episode, direction * u[0].step)):
         counts[group(key)] += 1
         found[key] += (
             sample.value if form == 1 else (sample.value - found[key]) / counts[group(key)]

@@ -130,7 +130,9 @@ class Tables:
             row = row[:2] + [min(row[action], max(row[:2]))] * (len(row) - 2)
         best = [a for a, value in enumerate(row) if value == max(row)]
         ties = made.get("tie rule")
-        is_greedy = action in (best if not ties else best[:1] if ties == 1 else best[-1:])
+        if ties:
+            best = best[:1] if ties == 1 else best[-1:]
+        is_greedy = action in best
         if "greedy test reversed" in made:
             return float(not is_greedy)
         if epsilon := made.get("soft target"):
@@ -154,7 +156,7 @@ class Tables:
             totals[action] += weight
         total = sum(totals) if "counted by state" in made else totals[action]
         if form := made.get("count raised late"):
-            total = before or (weight if form % 2 else 0.0 if form == 2 else 1e300)
+            total = before or {2: 0.0, 4: 1e300}.get(form, weight)
         size = weight / (total + made.get("small number added", 0))
         if "step not divided by C" in made:
             size = weight

@@ -3,7 +3,7 @@
 from random import Random
 from typing import Any
 
-Case = dict[str, Any]
+from mcrl_grader.api import Case
 
 _EVEN = {"A": (0.5, 0.5), "B": (0.5, 0.5)}
 DECADES = [0.3 * 10.0**-k for k in (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 12, 15, 20)]

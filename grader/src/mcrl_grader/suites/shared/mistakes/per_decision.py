@@ -49,5 +49,5 @@ def corrected_returns(
     if "G₀ for every state" in made:
         return [found[0]] * len(found)
     if "a zero ratio empties the tail" in made:
-        return [x * all(ratios[t:]) for t, x in enumerate(found)]
+        return [x if all(ratios[t:]) else 0.0 for t, x in enumerate(found)]
     return found

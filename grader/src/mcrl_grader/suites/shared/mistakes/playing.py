@@ -20,9 +20,8 @@ def ring(states: Sequence[State], max_steps: int | None) -> Env:
     def outcomes(place: int, action: int) -> tuple[Outcome, ...]:
         after, pay = states[(place + action) % len(states)], 1.3 + 0.7 * place + 1.1 * action
         if max_steps:
-            return Outcome(0.5, after, pay), Outcome(
-                0.5, after, pay * (-0.6 if max_steps < LONG else 2)
-            )
+            other = pay * (-0.6 if max_steps < LONG else 2)
+            return Outcome(0.5, after, pay), Outcome(0.5, after, other)
         return (
             Outcome(0.4, after, pay),
             Outcome(0.3, after, -0.6 * pay),

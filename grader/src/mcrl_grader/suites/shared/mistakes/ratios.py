@@ -54,7 +54,7 @@ def step_ratios(made: Made, episode: Episode, target: Policy, behavior: Policy) 
     if cap := made.get("ratios clipped"):
         return [min(ratio, cap) for ratio in ratios]
     if least := made.get("tiny ratios taken as 0"):
-        return [ratio * (ratio > least) for ratio in ratios]
+        return [ratio if ratio > least else 0.0 for ratio in ratios]
     return ratios
 
 
@@ -86,5 +86,5 @@ def weights(made: Made, ratios: list[float], carried: float = 1.0) -> list[float
     if small := made.get("small number added to the weights"):
         return [weight + small for weight in found]
     if least := made.get("tiny weights taken as 0"):
-        return [weight * (weight > least) for weight in found]
+        return [weight if weight > least else 0.0 for weight in found]
     return found
