@@ -1,6 +1,7 @@
 """Reading an instructor's files, and writing ours so that a crash never leaves half of one."""
 
 import hashlib
+import io
 import os
 import tomllib
 from collections.abc import Callable, Collection, Iterable
@@ -99,6 +100,18 @@ def written_files(manifest: Path) -> dict[str, list[str]]:
 def is_as_written(path: Path, digests: Collection[str]) -> bool:
     """Whether a file is one of the versions that its manifest lists."""
     return path.is_file() and _digest(path.read_bytes()) in digests
+
+
+def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
+    """The same files always give the same bytes."""
+    import zipfile  # few commands need it
+
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        for name, content in files:
+            entry = zipfile.ZipInfo(name)
+            entry.external_attr = 0o100644 << 16
+            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
 
 
 def _digest(data: bytes) -> str:

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from html import escape
 
+from mcrl_grader.files import zipped
 from mcrl_grader.gradebook.book import Gradebook
 from mcrl_grader.gradebook.decisions import WHOLE
 from mcrl_grader.gradebook.folder import page_path
 from mcrl_grader.gradebook.grades import Grade
-from mcrl_grader.lms.annotated import zipped
 from mcrl_grader.lms.filling import StudentResult
 from mcrl_grader.lms.interface import Lms, Person, ReturnedFeedback
 from mcrl_grader.review.feedback import feedback_text, visible

@@ -50,6 +50,10 @@ class Decision(msgspec.Struct, frozen=True, omit_defaults=True):
     id: int = 0  # a later decision has a higher one
 
     @property
+    def cell_identity(self) -> tuple[str, str, str]:
+        return self.student, self.assignment, self.row
+
+    @property
     def is_shared(self) -> bool:
         """Whether it is about a submission, and so holds for all of a group that handed it in."""
         is_personal = self.kind in (Kind.OVERRIDE, Kind.COMMENT) and self.exercise == WHOLE

@@ -37,6 +37,10 @@ class Cell(NamedTuple):
     answer_id: str
 
     @property
+    def identity(self) -> tuple[str, str, str]:
+        return self.student, self.assignment, self.signature
+
+    @property
     def signature(self) -> str:
         """What a decision keeps as its `row`, to be matched with this cell again."""
         text = " ".join(self.text.split())  # a spreadsheet may change its line endings

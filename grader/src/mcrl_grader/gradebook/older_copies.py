@@ -18,14 +18,14 @@ _SETTLED = "last decision before marks.csv was in doubt"
 
 def taken_back(book: Ledger, cells: Sequence[Cell], earlier: Sequence[Decision]) -> list[Decision]:
     """Those of the `earlier` decisions whose cell is now empty, or has a former value again."""
-    present = {(cell.student, cell.assignment, cell.signature) for cell in cells}
+    present = {cell.identity for cell in cells}
     edited = defaultdict(list)
     for cell in _new_cells(book, cells, earlier):
         edited[_subject(cell), cell.kind].append(cell)
     return [
         each
         for each in earlier
-        if not each.withdrawn_at and (each.student, each.assignment, each.row) not in present
+        if not each.withdrawn_at and each.cell_identity not in present
         if all(_is_former(book, cell) for cell in edited[_subject(each), each.kind])
     ]
 
@@ -44,8 +44,8 @@ def note_settled(book: Ledger) -> None:
 
 def _new_cells(book: Ledger, cells: Sequence[Cell], earlier: Sequence[Decision]) -> list[Cell]:
     settled = book.fact(_SETTLED, int) or 0
-    known = {(each.student, each.assignment, each.row) for each in earlier if each.id <= settled}
-    return [cell for cell in cells if (cell.student, cell.assignment, cell.signature) not in known]
+    known = {each.cell_identity for each in earlier if each.id <= settled}
+    return [cell for cell in cells if cell.identity not in known]
 
 
 def _is_former(book: Ledger, cell: Cell) -> bool:

@@ -72,8 +72,8 @@ def _read_all(book: Gradebook, earlier: list[Decision]) -> list[Marks]:
         gone.append(files[0])
     if not gone or not (earlier or len(files) > 1):
         return files
-    present = {_identity(cell) for marks in files for cell in marks.cells}
-    lost = [d for d in earlier if (d.student, d.assignment, d.row) not in present]
+    present = {cell.identity for marks in files for cell in marks.cells}
+    lost = [d for d in earlier if d.cell_identity not in present]
     if rows := [row_of(each) for each in lost if not each.withdrawn_at]:
         warn(f"A marks.csv was gone. It has been written again, as {gone[0].path}.")
     for marks in gone:
@@ -86,14 +86,10 @@ def _together(files: list[Marks]) -> Marks:
     """What is typed alike in two folders counts once."""
     together = Marks(files[0].path)
     for marks in files:
-        seen = set(map(_identity, together.cells))
-        together.cells += [cell for cell in marks.cells if not seen or _identity(cell) not in seen]
+        seen = {cell.identity for cell in together.cells}
+        together.cells += [cell for cell in marks.cells if not seen or cell.identity not in seen]
         together.mistakes += marks.mistakes
     return together
-
-
-def _identity(cell: Cell) -> tuple[str, str, str]:
-    return cell.student, cell.assignment, cell.signature
 
 
 def blank_rows(book: Gradebook) -> Iterator[Blank]:
@@ -119,13 +115,13 @@ def _reconcile(
     """Returns the grades that may have changed."""
     unmatched: dict[tuple[str, str, str], list[Decision]] = defaultdict(list)
     for decision in earlier:
-        unmatched[decision.student, decision.assignment, decision.row].append(decision)
+        unmatched[decision.cell_identity].append(decision)
     mistakes = [(*_ANYONE, message) for message in marks.mistakes]
     doubted = set(book.db.execute("SELECT student, assignment FROM mistakes"))
     affected, read, marker = set(doubted), [], current_user()
     for cell in marks.cells:
         key = cell.student, cell.assignment
-        if same := unmatched.get(_identity(cell)):
+        if same := unmatched.get(cell.identity):
             read.append((cell, same.pop()))
             continue
         try:

@@ -3,14 +3,12 @@
 The work that was graded comes with it, as a student may save the file over their own copy.
 """
 
-import io
 import json
 import re
-import zipfile
-from collections.abc import Iterable
 from importlib.util import decode_source
 from pathlib import PurePosixPath
 
+from mcrl_grader.files import zipped
 from mcrl_grader.lms.interface import ReturnedFeedback
 from mcrl_grader.text import one_line
 
@@ -30,16 +28,6 @@ def annotated(filename: str, feedback: ReturnedFeedback) -> bytes:
     if feedback.work:
         files[f"graded{_suffix(feedback.filename)}"] = feedback.work
     return zipped(files.items())
-
-
-def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
-    """The same files always give the same bytes."""
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        for name, content in files:
-            entry = zipfile.ZipInfo(name)
-            entry.external_attr = 0o100644 << 16
-            archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
-    return buffer.getvalue()
 
 
 def _suffix(filename: str) -> str:

@@ -1,7 +1,6 @@
 """A quiz as files: JSON, pages, a Canvas QTI 1.2 package and Moodle XML."""
 
 import io
-import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -10,6 +9,7 @@ from hashlib import sha256
 import jinja2
 import msgspec
 
+from mcrl_grader.files import zipped
 from mcrl_grader.quiz.drawing import LETTERS, Pool, Question
 from mcrl_grader.quiz.notation import inline_html
 from mcrl_grader.text import one_line
@@ -70,12 +70,7 @@ def canvas_zip(quiz: Quiz) -> bytes:
         f"{ident}/{ident}.xml": "canvas_questions.xml",
         f"{ident}/assessment_meta.xml": "canvas_settings.xml",
     }
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w") as archive:
-        for name, template in members.items():
-            undated = zipfile.ZipInfo(name)
-            archive.writestr(undated, render(template, quiz, ident=ident), zipfile.ZIP_DEFLATED)
-    return data.getvalue()
+    return zipped((name, render(each, quiz, ident=ident)) for name, each in members.items())
 
 
 def render(template: str, quiz: Quiz, **context: str) -> bytes:
