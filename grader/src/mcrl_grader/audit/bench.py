@@ -19,7 +19,7 @@ from mcrl_grader.records import ExerciseResult
 
 
 @dataclass(frozen=True)
-class Attempt:
+class Grading:
     text: str
     exercises: tuple[str, ...]
     seed: int
@@ -32,7 +32,7 @@ class Attempt:
 
 
 @dataclass
-class AttemptResult:
+class Graded:
     results: dict[str, ExerciseResult] = field(default_factory=dict)
     faults: dict[str, str] = field(default_factory=dict)  # by exercise, why it has no result
     cpu_seconds: float = 0
@@ -47,27 +47,27 @@ class _Graders:
         self._by_memory: dict[int, Grader] = {}
         self._shared = Shared(0, 0)
 
-    def grade(self, attempt: Attempt) -> AttemptResult:
-        grader = self._grader_for(attempt)
-        before = _cpu_of_ended_submissions() if attempt.measure else 0
+    def grade(self, grading: Grading) -> Graded:
+        grader = self._grader_for(grading)
+        before = _cpu_of_ended_submissions() if grading.measure else 0
         record = grader.grade(
-            attempt.student,
+            grading.student,
             f"{self._name}.py",
-            attempt.text.encode(),
-            only=attempt.exercises,
-            explain=attempt.explain,
+            grading.text.encode(),
+            only=grading.exercises,
+            explain=grading.explain,
         )
-        outcome = AttemptResult(record.exercises)
-        if attempt.measure:
+        outcome = Graded(record.exercises)
+        if grading.measure:
             outcome.cpu_seconds = _cpu_of_ended_submissions() - before
             outcome.looks = dict(grader.shared.looks)
-        if record.status != "graded" and len(attempt.exercises) > 1:
-            for exercise in attempt.exercises:
-                alone = self.grade(replace(attempt, exercises=(exercise,)))
+        if record.status != "graded" and len(grading.exercises) > 1:
+            for exercise in grading.exercises:
+                alone = self.grade(replace(grading, exercises=(exercise,)))
                 outcome.results |= alone.results
                 outcome.faults |= alone.faults
         if record.status != "graded" and not outcome.faults:
-            outcome.faults = dict.fromkeys(attempt.exercises, f"{record.status}\n{record.message}")
+            outcome.faults = dict.fromkeys(grading.exercises, f"{record.status}\n{record.message}")
             outcome.results = {}
         return outcome
 
@@ -75,18 +75,18 @@ class _Graders:
         for grader in self._by_memory.values():
             grader.close()
 
-    def _grader_for(self, attempt: Attempt) -> Grader:
-        limits = attempt.limits or self._course.settings.limits
+    def _grader_for(self, grading: Grading) -> Grader:
+        limits = grading.limits or self._course.settings.limits
         settings = msgspec.structs.replace(
-            self._course.settings, limits=limits, variants=Variants(attempt.variants_key)
+            self._course.settings, limits=limits, variants=Variants(grading.variants_key)
         )
         course = replace(self._course, settings=settings)
         if limits.memory_mb not in self._by_memory:
             self._by_memory[limits.memory_mb] = Grader(course, self._name, 0, trusted=True)
         grader = self._by_memory[limits.memory_mb]
-        level = attempt.budget / max(1, grader.suite.random_tests)
-        if (self._shared.secret, self._shared.level) != (attempt.seed, level):
-            self._shared = Shared(attempt.seed, level)
+        level = grading.budget / max(1, grader.suite.random_tests)
+        if (self._shared.secret, self._shared.level) != (grading.seed, level):
+            self._shared = Shared(grading.seed, level)
         grader.course, grader.shared = course, self._shared
         return grader
 
@@ -105,8 +105,8 @@ def _start_worker(course: Course, name: str) -> None:
     _graders = _Graders(course, name)
 
 
-def _grade(attempt: Attempt) -> AttemptResult:
-    return _graders.grade(attempt)
+def _grade(grading: Grading) -> Graded:
+    return _graders.grade(grading)
 
 
 class Bench:
@@ -124,11 +124,9 @@ class Bench:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def run(
-        self, label: str, attempts: Sequence[Attempt], together: int = 1
-    ) -> Iterator[AttemptResult]:
+    def run(self, label: str, gradings: Sequence[Grading], together: int = 1) -> Iterator[Graded]:
         """Outcomes in order. Neighbours with one seed share their cases if they run `together`."""
-        outcomes: Iterator[AttemptResult] = map(self._graders.grade, attempts)
+        outcomes: Iterator[Graded] = map(self._graders.grade, gradings)
         if self._pool:
-            outcomes = self._pool.map(_grade, attempts, chunksize=together)
-        return with_progress(outcomes, f"{self.name}, {label}", len(attempts))
+            outcomes = self._pool.map(_grade, gradings, chunksize=together)
+        return with_progress(outcomes, f"{self.name}, {label}", len(gradings))

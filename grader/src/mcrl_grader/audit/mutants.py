@@ -3,9 +3,9 @@
 import hashlib
 from dataclasses import dataclass, field
 
-from mcrl_grader.audit.bench import Attempt
+from mcrl_grader.audit.bench import Grading
+from mcrl_grader.audit.context import Audit, accepted, loses_marks
 from mcrl_grader.audit.mutation import Mutant, mutants_of
-from mcrl_grader.audit.subject import Subject, accepted, loses_marks
 from mcrl_grader.audit.survivors import FILE, Survivor, blank_entry, describe, read_survivors
 
 SHORT_SAMPLE = 24
@@ -21,29 +21,29 @@ class _Fate:
     fault: str = ""
 
 
-def audit_mutants(subject: Subject) -> None:
-    explained = read_survivors(subject.assignment)
-    mutants = mutants_of(subject.source)
-    known, rows = {mutant.identity for mutant in mutants}, subject.findings.exercises
+def audit_mutants(audit: Audit) -> None:
+    explained = read_survivors(audit.assignment)
+    mutants = mutants_of(audit.source)
+    known, rows = {mutant.identity for mutant in mutants}, audit.findings.exercises
     for identity, entry in explained.items():
         name = identity.exercise
-        if name in rows or name not in subject.source.exercises:
+        if name in rows or name not in audit.source.exercises:
             flaw = entry.flaw(rows[name].tests) if identity in known else "it matches no mutant"
             if flaw:
-                subject.fall_short(name, f"{FILE} has {describe(identity)}, but {flaw}")
+                audit.fall_short(name, f"{FILE} has {describe(identity)}, but {flaw}")
 
-    marked = set(rows) - subject.written
+    marked = set(rows) - audit.written
     mutants = [mutant for mutant in mutants if mutant.identity.exercise in marked]
-    if subject.plan.short:
+    if audit.plan.short:
         mutants = sorted(mutants, key=_lot)[:SHORT_SAMPLE]
     fates = [_Fate(mutant) for mutant in mutants]
-    for seed in subject.plan.seeds:
-        _try(subject, [fate for fate in fates if not (fate.stopped or fate.fault)], seed)
+    for seed in audit.plan.seeds:
+        _try(audit, [fate for fate in fates if not (fate.stopped or fate.fault)], seed)
     for fate in fates:
-        _judge(subject, fate, explained.get(fate.mutant.identity))
+        _judge(audit, fate, explained.get(fate.mutant.identity))
     for name, row in rows.items():
         if row.mutants_unexplained:
-            subject.fall_short(name, f"unexplained mutants: {row.mutants_unexplained}")
+            audit.fall_short(name, f"unexplained mutants: {row.mutants_unexplained}")
 
 
 def _lot(mutant: Mutant) -> bytes:
@@ -51,17 +51,17 @@ def _lot(mutant: Mutant) -> bytes:
     return hashlib.sha256(repr(tuple(mutant.identity)).encode()).digest()
 
 
-def _try(subject: Subject, fates: list[_Fate], seed: int) -> None:
-    attempts = [
-        Attempt(
-            fate.mutant.applied_to(subject.source),
+def _try(audit: Audit, fates: list[_Fate], seed: int) -> None:
+    gradings = [
+        Grading(
+            fate.mutant.applied_to(audit.source),
             fate.mutant.exercises,
             seed,
-            subject.tight_limits(fate.mutant.exercises),
+            audit.tight_limits(fate.mutant.exercises),
         )
         for fate in fates
     ]
-    outcomes = subject.bench.run(f"mutants at seed {seed}", attempts)
+    outcomes = audit.bench.run(f"mutants at seed {seed}", gradings)
     for fate, outcome in zip(fates, outcomes, strict=True):
         results = outcome.results.values()
         if outcome.faults:
@@ -76,18 +76,18 @@ def _try(subject: Subject, fates: list[_Fate], seed: int) -> None:
             fate.referred = True
 
 
-def _judge(subject: Subject, fate: _Fate, entry: Survivor | None) -> None:
+def _judge(audit: Audit, fate: _Fate, entry: Survivor | None) -> None:
     identity = fate.mutant.identity
-    row = subject.findings.exercises[identity.exercise]
+    row = audit.findings.exercises[identity.exercise]
     row.mutants += 1
     if fate.fault:
-        subject.fall_short(identity.exercise, f"the mutant {describe(identity)} {fate.fault}")
+        audit.fall_short(identity.exercise, f"the mutant {describe(identity)} {fate.fault}")
     elif entry and entry.flaw(row.tests):
         row.mutants_unexplained += 1
     elif entry and entry.kind == "below_threshold":
         row.mutants_below_threshold += 1  # whether it lives is chance, so either is in order
     elif entry and fate.died:
-        subject.fall_short(
+        audit.fall_short(
             identity.exercise,
             f"{FILE} calls {describe(identity)} equivalent, but it loses marks at seed "
             f"{fate.died[0]}. Remove the entry, or mend the check that fails right work.",
@@ -99,7 +99,7 @@ def _judge(subject: Subject, fate: _Fate, entry: Survivor | None) -> None:
         comment = f"lives at seeds {fate.lived}"
         if fate.died:
             comment += f", dies at {fate.died}"
-        subject.findings.survivors_to_explain.append(blank_entry(identity, comment))
+        audit.findings.survivors_to_explain.append(blank_entry(identity, comment))
     elif fate.referred:
         row.mutants_referred += 1
     elif fate.died:

@@ -7,9 +7,9 @@ from operator import ne
 
 from mcrl.values import plain
 from mcrl.variants import OwnNumbers, variant
-from mcrl_grader.audit.bench import Attempt
+from mcrl_grader.audit.bench import Grading
+from mcrl_grader.audit.context import Audit, accepted, marks
 from mcrl_grader.audit.plan import Part
-from mcrl_grader.audit.subject import Subject, accepted, marks
 from mcrl_grader.course.modules import load_module
 from mcrl_grader.course.public_data import own_numbers
 from mcrl_grader.course.simulation import right_texts
@@ -25,69 +25,69 @@ _KEY = "audit"
 _MOST_LISTED = 3  # losses of one solution in one exercise
 
 
-def audit_right_work(subject: Subject) -> None:
-    texts, plan = right_texts(subject.assignment), subject.plan
-    _count_definitions(subject, texts)
+def audit_right_work(audit: Audit) -> None:
+    texts, plan = right_texts(audit.assignment), audit.plan
+    _count_definitions(audit, texts)
     seeds = range(plan.seed, plan.seed + math.ceil(plan.right_gradings / len(texts)))
     tried = [
-        (file, Attempt(text, subject.exercises, seed))
+        (file, Grading(text, audit.exercises, seed))
         for seed in seeds
         for file, text in texts.items()
     ]
     if any(seed % _VARIANT_EVERY == 0 for seed in seeds):
-        variants = _Variants(subject)
+        variants = _Variants(audit)
         tried = [
-            (file, attempt if attempt.seed % _VARIANT_EVERY else variants.turned_on(attempt))
-            for file, attempt in tried
+            (file, grading if grading.seed % _VARIANT_EVERY else variants.turned_on(grading))
+            for file, grading in tried
         ]
     losses: dict[tuple[str, str], list[str]] = {}
     together = len(texts) if len(seeds) > plan.jobs else 1
-    outcomes = subject.bench.run("right work", [attempt for _, attempt in tried], together)
-    for (file, attempt), outcome in zip(tried, outcomes, strict=True):
-        for name in attempt.exercises:
-            row, result = subject.findings.exercises[name], outcome.results.get(name)
+    outcomes = audit.bench.run("right work", [grading for _, grading in tried], together)
+    for (file, grading), outcome in zip(tried, outcomes, strict=True):
+        for name in grading.exercises:
+            row, result = audit.findings.exercises[name], outcome.results.get(name)
             row.gradings += 1
             if result and accepted(result):
                 row.gradings_accepted += 1
                 continue
             loss = f"{marks(result)}: {result.message}" if result else outcome.faults[name]
-            again = subject.command(name, Part.right, "--seed", attempt.seed, "--gradings", 1)
-            losses.setdefault((name, file), []).append(f"at seed {attempt.seed}, {loss}\n{again}")
+            again = audit.command(name, Part.right, "--seed", grading.seed, "--gradings", 1)
+            losses.setdefault((name, file), []).append(f"at seed {grading.seed}, {loss}\n{again}")
     for (name, file), each in losses.items():
         listed = "\n".join(each[:_MOST_LISTED])
-        subject.fall_short(name, f"{file} fails at {len(each)} of {len(seeds)} seeds:\n{listed}")
+        audit.fall_short(name, f"{file} fails at {len(each)} of {len(seeds)} seeds:\n{listed}")
 
 
 class _Variants:
     """Turns per-student numbers on, and puts them into the answers that depend on them."""
 
-    def __init__(self, subject: Subject) -> None:
-        self._own = own_numbers(subject.assignment)
-        self._path = subject.assignment.folder / VARIANTS_FILE
-        listed, unset = read_toml(self._path, dict[str, str]), dropped(subject.assignment)
+    def __init__(self, audit: Audit) -> None:
+        self._own = own_numbers(audit.assignment)
+        self._path = audit.assignment.folder / VARIANTS_FILE
+        listed, unset = read_toml(self._path, dict[str, str]), dropped(audit.assignment)
         self._answers = {name: text for name, text in listed.items() if name not in unset}
         for name in self._answers:
-            if name not in subject.source.exercises:
-                advice = did_you_mean(name, subject.source.exercises)
+            if name not in audit.source.exercises:
+                advice = did_you_mean(name, audit.source.exercises)
                 raise UserError(f"{self._path}: there is no exercise {name!r}. {advice}")
-        path = subject.assignment.folder / SOLVERS_FILE
-        defined = vars(load_module(subject.assignment, path.stem)) if path.is_file() else {}
-        self._solvers = {name: defined[name] for name in subject.exercises if name in defined}
-        probe = Attempt(subject.source.text, subject.exercises, subject.plan.seed)
+        path = audit.assignment.folder / SOLVERS_FILE
+        defined = vars(load_module(audit.assignment, path.stem)) if path.is_file() else {}
+        self._solvers = {name: defined[name] for name in audit.exercises if name in defined}
+        probe = Grading(audit.source.text, audit.exercises, audit.plan.seed)
         probe = replace(probe, student=_student_unlike_the_lesson(self._own), variants_key=_KEY)
-        (outcome,) = subject.bench.run("variants", [probe])
+        (outcome,) = audit.bench.run("variants", [probe])
         self._left_out = [
             name
             for name, result in outcome.results.items()
             if not accepted(result) and name not in self._answers | self._solvers
         ]
-        subject.findings.remarks += [
+        audit.findings.remarks += [
             f"{name}: not tried with variants on, since {VARIANTS_FILE} has no answer for it"
             for name in self._left_out
         ]
 
-    def turned_on(self, attempt: Attempt) -> Attempt:
-        student = f"s{attempt.seed:03}"
+    def turned_on(self, grading: Grading) -> Grading:
+        student = f"s{grading.seed:03}"
         theirs = variant(student, _KEY, self._own)
         numbers = {key: f"({value})" for key, value in asdict(theirs).items()}
         try:
@@ -97,9 +97,9 @@ class _Variants:
             raise UserError(f"{self._path}: braces may only hold one of {known}.") from error
         own += [f"{name} = {plain(solve(theirs))!r}" for name, solve in self._solvers.items()]
         return replace(
-            attempt,
-            text="\n".join([attempt.text, *own]),
-            exercises=tuple(name for name in attempt.exercises if name not in self._left_out),
+            grading,
+            text="\n".join([grading.text, *own]),
+            exercises=tuple(name for name in grading.exercises if name not in self._left_out),
             student=student,
             variants_key=_KEY,
         )
@@ -111,18 +111,18 @@ def _student_unlike_the_lesson(own: OwnNumbers) -> str:
     return max(students, key=lambda s: sum(map(ne, astuple(variant(s, _KEY, own)), lesson)))
 
 
-def _count_definitions(subject: Subject, texts: dict[str, str]) -> None:
+def _count_definitions(audit: Audit, texts: dict[str, str]) -> None:
     files = []
     for file, text in texts.items():
         try:
             files.append(_definitions(text))
         except SyntaxError as error:
             raise UserError(f"{file}.py, line {error.lineno}: {error.msg}") from error
-    found = subject.findings
+    found = audit.findings
     for name, row in found.exercises.items():
         row.definitions = len({each[name] for each in files if name in each})
-        if subject.source.exercises[name].is_function and row.definitions < LEAST_DEFINITIONS:
-            (found.shortfalls if subject.is_built_in else found.remarks).append(
+        if audit.source.exercises[name].is_function and row.definitions < LEAST_DEFINITIONS:
+            (found.shortfalls if audit.is_built_in else found.remarks).append(
                 f"{name}: different right definitions: {row.definitions}, "
                 f"where {LEAST_DEFINITIONS} are wanted"
             )

@@ -4,12 +4,12 @@ import time
 
 from mcrl_grader.audit.bench import Bench
 from mcrl_grader.audit.bugs import audit_bugs, audit_diagnoses
+from mcrl_grader.audit.calibration import audit_calibration
+from mcrl_grader.audit.context import Audit
 from mcrl_grader.audit.findings import Findings
-from mcrl_grader.audit.guarantee import audit_calibration
 from mcrl_grader.audit.mutants import audit_mutants
 from mcrl_grader.audit.plan import Part, Plan
 from mcrl_grader.audit.right import audit_right_work
-from mcrl_grader.audit.subject import Subject
 from mcrl_grader.audit.trivial import audit_trivial_answers
 from mcrl_grader.course.layout import Course
 from mcrl_grader.engine.suite import load_suite
@@ -28,14 +28,14 @@ _PARTS = {
 def run_audit(course: Course, name: str, plan: Plan) -> Findings:
     start = time.monotonic()
     with Bench(course, name, plan.jobs) as bench:
-        subject = Subject(bench, plan)
+        audit = Audit(bench, plan)
         # Against a solution that loses marks, every bug and mutant would look caught.
-        if subject.measure_solution():
+        if audit.measure_solution():
             for part in plan.parts:
-                _PARTS[part](subject)
-                subject.findings.parts.append(part)
-    subject.findings.seconds = round(time.monotonic() - start, 1)
-    return subject.findings
+                _PARTS[part](audit)
+                audit.findings.parts.append(part)
+    audit.findings.seconds = round(time.monotonic() - start, 1)
+    return audit.findings
 
 
 def assignments_to_audit(course: Course, names: list[str], plan: Plan) -> list[str]:

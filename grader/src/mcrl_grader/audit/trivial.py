@@ -6,8 +6,8 @@ from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import NamedTuple
 
-from mcrl_grader.audit.bench import Attempt
-from mcrl_grader.audit.subject import Subject, marks
+from mcrl_grader.audit.bench import Grading
+from mcrl_grader.audit.context import Audit, marks
 from mcrl_grader.course.source import Definition, Source, stub_text
 
 # Each answer is a Python expression. A function's may use its `arguments`.
@@ -109,10 +109,10 @@ class _Submission(NamedTuple):
     calls_helpers: bool = False  # then explaining would grade it again, slowly, with right ones
 
 
-def audit_trivial_answers(subject: Subject) -> None:
-    submissions, plan = list(_submissions(subject)), subject.plan
-    attempts = [
-        Attempt(
+def audit_trivial_answers(audit: Audit) -> None:
+    submissions, plan = list(_submissions(audit)), audit.plan
+    gradings = [
+        Grading(
             each.text,
             tuple(each.answers),
             plan.seed,
@@ -120,23 +120,23 @@ def audit_trivial_answers(subject: Subject) -> None:
         )
         for each in submissions
     ]
-    outcomes = subject.bench.run("trivial answers", attempts)
+    outcomes = audit.bench.run("trivial answers", gradings)
     for submission, outcome in zip(submissions, outcomes, strict=True):
         for name, answer in submission.answers.items():
-            row = subject.findings.exercises[name]
+            row = audit.findings.exercises[name]
             row.trivial += 1
             if name in outcome.faults:
-                subject.fall_short(name, f"the answer `{answer}` causes a {outcome.faults[name]}")
+                audit.fall_short(name, f"the answer `{answer}` causes a {outcome.faults[name]}")
             elif outcome.results[name].score and not submission.may_earn:
-                subject.fall_short(name, f"the answer `{answer}` {marks(outcome.results[name])}")
+                audit.fall_short(name, f"the answer `{answer}` {marks(outcome.results[name])}")
             else:
                 row.trivial_refused += 1
 
 
-def _submissions(subject: Subject) -> Iterator[_Submission]:
+def _submissions(audit: Audit) -> Iterator[_Submission]:
     """Each gives one kind of answer to every exercise at once."""
-    names, source, short = subject.exercises, subject.source, subject.plan.short
-    yield _Submission(stub_text(subject.assignment), dict.fromkeys(names, "as in the stub"))
+    names, source, short = audit.exercises, audit.source, audit.plan.short
+    yield _Submission(stub_text(audit.assignment), dict.fromkeys(names, "as in the stub"))
     for returned, value in islice(
         zip_longest(_RETURNS, _VALUES), _SHORT_TRIVIAL if short else None
     ):

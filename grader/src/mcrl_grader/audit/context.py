@@ -7,7 +7,7 @@ from dataclasses import replace
 import msgspec
 
 from mcrl_grader.api.statistics import BUDGET
-from mcrl_grader.audit.bench import Attempt, AttemptResult, Bench
+from mcrl_grader.audit.bench import Bench, Graded, Grading
 from mcrl_grader.audit.findings import ExerciseFindings, Findings, StatisticalTest
 from mcrl_grader.audit.plan import Part, Plan
 from mcrl_grader.course import source
@@ -35,7 +35,7 @@ def marks(result: ExerciseResult) -> str:
     return f"gets {result.score:g} of {result.max_score:g}"
 
 
-class Subject:
+class Audit:
     def __init__(self, bench: Bench, plan: Plan) -> None:
         self.bench, self.plan = bench, plan
         self.assignment = bench.course.assignment(bench.name)
@@ -76,22 +76,22 @@ class Subject:
         """Note each exercise's cost and statistical tests. Is the solution accepted?"""
         usual = self.bench.course.settings.limits
         tight = msgspec.structs.replace(usual, memory_mb=min(usual.memory_mb, _TIGHT_MEMORY_MB))
-        attempts = [
-            Attempt(self.source.text, (name,), self.plan.seed, tight, measure=True)
+        gradings = [
+            Grading(self.source.text, (name,), self.plan.seed, tight, measure=True)
             for name in self.exercises
         ]
-        outcomes = list(self.bench.run("solution", attempts))
-        for name, attempt, outcome in zip(self.exercises, attempts, outcomes, strict=True):
+        outcomes = list(self.bench.run("solution", gradings))
+        for name, grading, outcome in zip(self.exercises, gradings, outcomes, strict=True):
             limits = tight
             if outcome.faults or not accepted(outcome.results[name]):
                 limits = usual
-                (outcome,) = self.bench.run("solution", [replace(attempt, limits=usual)])
+                (outcome,) = self.bench.run("solution", [replace(grading, limits=usual)])
             seconds = min(usual.cpu_seconds, max(_LEAST_SECONDS, SLOWDOWN * outcome.cpu_seconds))
             self._needs[name] = msgspec.structs.replace(limits, cpu_seconds=seconds)
             self._note_solution(name, outcome)
         return not self.findings.shortfalls
 
-    def _note_solution(self, name: str, outcome: AttemptResult) -> None:
+    def _note_solution(self, name: str, outcome: Graded) -> None:
         if outcome.faults:
             self.fall_short(name, f"the solution causes a {outcome.faults[name]}")
             return
