@@ -179,3 +179,17 @@ def play_dealer(showing, rng):
         check, so_far = grader.suite.checks["play_dealer"][0], ExerciseResult("passed", 0, 1, "")
         stack = {"showing": 5, "rng": RNG}, Stack((3,))
         assert grader.student("s", session, check, so_far).deal(DECK, [stack]) == [None]
+
+
+def test_code_that_hangs_only_when_followed_is_waited_for_once(grader, monkeypatch):
+    started, start = [], grader.launcher.start
+    monkeypatch.setattr(grader.launcher, "start", lambda end: started.append(end) or start(end))
+    dealer = """def play_dealer(showing, rng):
+    while "Followed" in type(rng).__name__:
+        pass
+    cards = [showing]
+    while hand_value(cards)[0] < 17:
+        cards.append(draw_card(rng))
+    return hand_value(cards)[0]"""
+    assert grade(grader, "play_dealer", ("play_dealer", dealer)).status == "passed"
+    assert len(started) == 2

@@ -29,6 +29,10 @@ class Wrong(Exception):
         self.credit = credit
 
 
+class CodeRaised(Wrong):
+    """The student's code raised an exception."""
+
+
 class NeedsReview(Exception):
     """Only a person can mark `answer`, so the check's points are pending."""
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from mcrl_grader.api.replay import Raised
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trial import Trial
+from mcrl_grader.errors import CodeRaised
 from mcrl_grader.sandbox.protocol import TOO_LARGE
 from mcrl_grader.sandbox.requests import ListNumbers
 from mcrl_grader.sandbox.session import Session, Stopped
@@ -24,7 +24,7 @@ def past_caps(trial: Trial, outlast: Callable[[Trial, int], object]) -> None:
             with suppress(Stopped), trial.session.own_clock():
                 outlast(at_size, size)
                 return
-        except Raised as error:
+        except CodeRaised as error:
             if not str(error).startswith(("RecursionError", TOO_LARGE)):
                 raise
         finally:

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
-from mcrl_grader.api.replay import Raised
-from mcrl_grader.errors import NeedsReview, Wrong
+from mcrl_grader.errors import CodeRaised, NeedsReview, Wrong
 from mcrl_grader.sandbox.protocol import MAX_FIGURE_SIDE
 from mcrl_grader.sandbox.requests import DrawFigure
 from mcrl_grader.sandbox.session import Session, Stopped
@@ -34,7 +33,7 @@ def figure_to_review(session: Session, rubric: str) -> NeedsReview:
         message = "The figure took too long to draw, so a person will mark its code."
         return NeedsReview(message, rubric=rubric)
     if reply.failure:
-        raise Raised(reply.failure.message)
+        raise CodeRaised(reply.failure.message)
     try:
         ((width, height, rgb),) = msgspec.convert(reply.values, tuple[tuple[_Side, _Side, bytes]])
     except msgspec.ValidationError:

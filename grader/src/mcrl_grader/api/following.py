@@ -26,7 +26,7 @@ from mcrl_grader.sandbox.protocol import Env, pack
 from mcrl_grader.sandbox.requests import Retrace, Stack, Walk
 from mcrl_grader.sandbox.session import Stopped
 
-Read = Callable[[Run], Iterable[Decision]]
+ReadDecisions = Callable[[Run], Iterable[Decision]]
 
 _LEAST_REPEATS, _MOST_REPEATS = 40, 1000
 _PATHS_ONCE_FAILED = 300
@@ -51,7 +51,7 @@ class Dealt(NamedTuple):
 def follow(
     trial: Trial,
     case: Case,
-    read: Read,
+    read: ReadDecisions,
     returns: Any,
     deck: Deck | None,
     stack: Stack | None,
@@ -105,11 +105,17 @@ def deal(
 
 def _paths(trial: Trial, request: Walk | Retrace) -> list[_Path | None]:
     """Empty if the draws cannot be followed. Steering them may be what made the code fail."""
+    session = trial.session
+    if session.hangs_when_followed:
+        return []
     try:
-        with trial.session.own_clock():
-            reply = trial.session.request(request)
+        with session.own_clock():
+            reply = session.request(request)
         paths = msgspec.convert(reply.values, list[_Path | None])
-    except (Stopped, msgspec.ValidationError):
+    except Stopped as stop:
+        session.hangs_when_followed = stop.status == "timeout"
+        return []
+    except msgspec.ValidationError:
         return []
     cards = {card for path in paths if path for card in path.cards}
     deck = {*request.deck.ranks, *request.deck.spare} if request.deck else set()
@@ -117,7 +123,7 @@ def _paths(trial: Trial, request: Walk | Retrace) -> list[_Path | None]:
 
 
 def _read(
-    paths: list[_Path], read: Read, returns: Any, env: Env | None
+    paths: list[_Path], read: ReadDecisions, returns: Any, env: Env | None
 ) -> tuple[list[Run], list[list[Decision]]]:
     values = shaped([path.result[0] for path in paths], returns)
     runs = [

@@ -11,7 +11,7 @@ from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.examples import examples, shrink
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trial import Trial
-from mcrl_grader.errors import Wrong
+from mcrl_grader.errors import CodeRaised, Wrong
 from mcrl_grader.sandbox.protocol import pack
 from mcrl_grader.sandbox.requests import Call
 from mcrl_grader.sandbox.session import Stopped
@@ -25,10 +25,6 @@ Cases: TypeAlias = "Callable[[Draw], Case] | SearchStrategy[Case]"
 READABLE_SIZE = 6
 _MOST_CHOICES_TO_SHRINK = 100  # Hypothesis takes seconds over more
 _TRIES_TO_FAIL_AGAIN = 12
-
-
-class Raised(Wrong):
-    """The student's code raised an exception."""
 
 
 @dataclass(frozen=True)
@@ -114,7 +110,7 @@ class Replay:
             return None
         case = cases[len(reply.values)]
         message = reply.failure.message if reply.failure else "The call gave no result."
-        return case, Raised(message, example=case.case)
+        return case, CodeRaised(message, example=case.case)
 
     def _alone(self, case: Prepared) -> tuple[Prepared, Wrong] | None:
         self.trial.session.reload()

@@ -14,10 +14,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mcrl.values import show
-from mcrl_grader.api.replay import Raised
 from mcrl_grader.api.statistics import SAMPLING_TIME, Threshold
 from mcrl_grader.api.trial import Trial
-from mcrl_grader.errors import Wrong
+from mcrl_grader.errors import CodeRaised, Wrong
 from mcrl_grader.sandbox.protocol import TOO_LARGE
 from mcrl_grader.sandbox.session import Stopped
 
@@ -116,7 +115,7 @@ def expect_events(
             with session.own_clock(SAMPLING_TIME) as used:
                 events = sample(size)
                 seconds = used() + time.thread_time() - start
-        except (Stopped, Raised) as error:
+        except (Stopped, CodeRaised) as error:
             # Right work may outgrow a limit in a run this much longer than any task asks for.
             if one_run and drawn and (isinstance(error, Stopped) or str(error) == TOO_LARGE):
                 return

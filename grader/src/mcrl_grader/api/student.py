@@ -15,12 +15,12 @@ from mcrl_grader.api import caps, following, sampling, screens, statistics
 from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.figures import figure_to_review
 from mcrl_grader.api.given import verified_runs
-from mcrl_grader.api.replay import Cases, Raised, Replay, for_all
+from mcrl_grader.api.replay import Cases, Replay, for_all
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.course.rubric import Rubric
-from mcrl_grader.errors import NeedsReview, Wrong
+from mcrl_grader.errors import CodeRaised, NeedsReview, Wrong
 from mcrl_grader.sandbox.protocol import Env, Given, Reply, pack
 from mcrl_grader.sandbox.requests import Call, Read, Stack
 from mcrl_grader.sandbox.session import Stopped
@@ -130,7 +130,7 @@ class Student:
     def follow(
         self,
         case: Case,
-        read: following.Read,
+        read: following.ReadDecisions,
         *,
         returns: Any = Any,
         deck: Deck | None = None,
@@ -255,5 +255,5 @@ class Student:
         if reply.failure or len(reply.values) != len(cases) * times:
             case = cases[min(len(reply.values) // times, len(cases) - 1)]
             message = reply.failure.message if reply.failure else "The call gave no result."
-            raise Raised(message, example=case)
+            raise CodeRaised(message, example=case)
         return shaped(reply.values, returns)

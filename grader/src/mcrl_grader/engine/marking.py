@@ -7,9 +7,8 @@ import pytest
 from mcrl.precision import COARSE_CREDIT, Rounding
 from mcrl.values import printable
 from mcrl_grader.api.checks import Check
-from mcrl_grader.api.replay import Raised
 from mcrl_grader.api.student import Student
-from mcrl_grader.errors import NeedsReview, Wrong
+from mcrl_grader.errors import CodeRaised, NeedsReview, Wrong
 from mcrl_grader.records import CheckResult, ExerciseResult, Status
 from mcrl_grader.sandbox.session import Stopped
 
@@ -34,7 +33,7 @@ def mark(
         except pytest.skip.Exception:
             continue
         except Wrong as wrong:
-            outcome.status = "error" if isinstance(wrong, Raised) else "failed"
+            outcome.status = "error" if isinstance(wrong, CodeRaised) else "failed"
             outcome.score = check.points * wrong.credit
             outcome.message, outcome.example = printable(str(wrong)), printable(wrong.example)
             outcome.advice = check.advice

@@ -66,6 +66,7 @@ class Session:
         self.output = ""
         self.returned: list[Any] = []  # a sample of what the selected function has returned
         self.bytes_received = 0  # since the exercise was selected
+        self.hangs_when_followed = False  # the selected exercise, so no other walk is waited for
 
     def select(
         self,
@@ -78,7 +79,7 @@ class Session:
         self._selection = Select(
             exercise, right_helpers, self._limits.output_kb * 1024, readings or {}
         )
-        self._help = help_with
+        self._help, self.hangs_when_followed = help_with, False
         self.output, self.returned, self.bytes_received = "", [], 0
         self._queued = [self._selection]
         self._clocks.restart()
