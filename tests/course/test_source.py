@@ -101,7 +101,7 @@ def test_a_right_solution_that_the_checks_fail_is_reported(tmp_path):
 
 
 def test_public_checks_must_cover_the_exercises(tmp_path):
-    with pytest.raises(UserError, match="average, mean"):
+    with pytest.raises(UserError, match=r"EXERCISES for: mean. Add one.\n.* markers: average"):
         build(write_toy(tmp_path, public=edited('"mean"', '"average"', PUBLIC)))
 
 

@@ -66,10 +66,6 @@ def test_an_authored_assignment_is_released_with_the_course_facts(tmp_path):
         ({"source": edited("    # ## END SOLUTION\n", "")}, "no END SOLUTION"),
         ({"public": edited('("n",)', '("k",)', PUBLIC)}, "triangle does not suit its `Maths`"),
         (
-            {"public": edited('"mean"', '"average"', PUBLIC)},
-            "no entry in EXERCISES for: mean. Add one.\n.* markers: average",
-        ),
-        (
             {"suite": edited("assert student.call(numbers=[1, 2, 6])", "open('log.csv')", SUITE)},
             r"a check of mean.* raises FileNotFoundError.*\n.*suite.py, line 15: open",
         ),

@@ -46,9 +46,10 @@ def find_leaks(assignment: Assignment, data: PublicData) -> list[str]:
 def _misread_formulas(assignment: Assignment, data: PublicData) -> Iterator[str]:
     """Students would be expected to get the same complaint as the solution."""
     for name, exercise in exercises_of(assignment).items():
-        seen = data[name]["expected"][0]["value"]
-        if isinstance(exercise, Maths) and seen != exercise.sound_form:
-            yield f"the solution of {name} does not suit its `Maths` in public.py: {seen}"
+        if isinstance(exercise, Maths):
+            for seen in data[name]["expected"][:-1]:  # the last is of state between calls
+                if (said := seen["value"]) != exercise.sound_form:
+                    yield f"the solution of {name} does not suit its `Maths` in public.py: {said}"
 
 
 def unnamed_bugs(assignment: Assignment, data: PublicData) -> Iterator[str]:
