@@ -258,3 +258,11 @@ def test_the_glossary_holds_exactly_what_the_models_ask_about():
     ]
     assert {node.value for node in asked} <= GLOSSARY.keys()
     assert GLOSSARY.keys() <= {node.value for node in nodes if isinstance(node, ast.Constant)}
+
+
+@pytest.mark.parametrize("blank", ["[]", "{}", "[0.0] * len(episode)", "(0, False)"])
+def test_a_blank_result_is_no_single_slip_whatever_its_container(result_of, blank):
+    result = result_of(
+        "first_visit_returns", ("### BEGIN SOLUTION", f"### BEGIN SOLUTION\n    return {blank}")
+    )
+    assert (result.score, result.misconception) == (0, "nothing learned")

@@ -17,10 +17,14 @@ _NOTHING_LEARNED = Finding(
 
 
 def _is_untouched(search: Search, values: dict[int, Any]) -> bool:
-    return all(
-        isinstance(value, dict) and set(numeric_entries(value)) <= {0, search.examples[index].blank}
-        for index, value in values.items()
-    )
+    """Whether every result is a blank table. A list stands for a table where one is wanted."""
+
+    def is_blank_table(index: int, value: Any) -> bool:
+        kinds = dict | list | tuple if isinstance(search.right(index), dict) else dict
+        blanks = {0, search.examples[index].blank}
+        return isinstance(value, kinds) and set(numeric_entries(value)) <= blanks
+
+    return all(is_blank_table(index, value) for index, value in values.items())
 
 
 def explain_outcomes(
