@@ -4,6 +4,7 @@
 |---|---|
 | `draws` | One run's choices, and a uniform number that stays undecided until it is compared |
 | `shuffles` | A shuffled deck whose cards stay undecided until they are used |
+| `shoes` | The equal cards of a list that is drawn from by index |
 | `sources` | The generators and the environment that take their choices from there |
 | `walks` | Going down every path |
 | `laws` | Holding the paths against the law that they should have |

@@ -1,13 +1,18 @@
 """The choices of one run, each made as a script says and noted with its probability."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from numbers import Real
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
+from mcrl.following.shoes import equal_cards
+
+ANY_CARD = 0  # in a stack that is weighed, a card that is left to chance
 MOST_OPTIONS = 4096  # a wider draw can only be followed as a seed
 _SLIVER = 1e-12  # of the unit interval: what rounding leaves between two cuts that should meet
 _LEAST_CHANCE = 1e-18  # ends a path that stays in a rejection loop
@@ -26,12 +31,15 @@ class Deck(NamedTuple):
 
     The `spare` cards follow any stack, for code that draws more than it needs. With `guesses`, a
     stack also feeds other draws that have the deck's probabilities, as if they listed it in order.
+    If it `weighs`, a stack feeds every draw with an option for each card or rank, whatever their
+    probabilities, and the run's chance is that of getting the stacked cards.
     """
 
     ranks: tuple[int, ...]
     helper: str
     spare: tuple[int, ...] = ()
     guesses: bool = True
+    weighs: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -113,7 +121,10 @@ class Draws:
 
     def pick(self, chances: Sequence[float]) -> int:
         """One of the options, by its index."""
-        if self._stacked is not None and len(chances) > 2 and (at := self._places(chances)):
+        if self.deck and self.deck.weighs:
+            if len(chances) in (len(self.deck.ranks), len(deck_law(self.deck)[0])):
+                return self._weighed(chances)
+        elif self._stacked is not None and len(chances) > 2 and (at := self._places(chances)):
             places = at[self.card()]
             return places[(len(self.cards) + self.cards[0]) % len(places)]
         depth = len(self.picks)
@@ -137,7 +148,16 @@ class Draws:
         if count > MOST_OPTIONS:
             self.seeds.append(self._arbitrary(count))  # a result that depends on it won't repeat
             return self.seeds[-1]
-        return self.pick(evenly(count)) if count > 1 else 0
+        return self.index(evenly(count), self.pick) if count > 1 else 0
+
+    def index(self, chances: Sequence[float], pick: Callable[[Sequence[float]], int]) -> int:
+        """`pick(chances)`, in which the equal cards of a shoe are one option."""
+        count = len(chances)
+        groups = equal_cards(count) if self.deck else []
+        if not groups or max(chances) - min(chances) > _SLIVER:
+            return pick(chances)
+        group = groups[pick([len(group) / count for group in groups])]
+        return group[self._arbitrary(len(group))]
 
     def use_seed(self, seed: object) -> None:
         """A fresh random seed changes no law. A fixed one does, and only sampling can tell how."""
@@ -148,10 +168,29 @@ class Draws:
 
     def card(self) -> int:
         assert self.deck
+        if self._stacked is not None and not self.deck.weighs:
+            return self._next_stacked()
+        cards, chances = deck_law(self.deck)
+        card = cards[self.pick(chances)]
         if self._stacked is None:
-            cards, chances = deck_law(self.deck)
-            card = cards[self.pick(chances)]
-        elif (beyond := len(self.cards) - len(self._stacked)) < 0:
+            self.cards.append(card)
+        return card
+
+    def _weighed(self, chances: Sequence[float]) -> int:
+        assert self.deck
+        if (card := self._next_stacked()) == ANY_CARD:
+            ends = list(accumulate(chances))
+            return bisect(ends, self._real_uniform() * ends[-1])
+        option = deck_law(self.deck)[0].index(card)
+        self.chance *= chances[option]
+        if self.chance < _LEAST_CHANCE:
+            raise TooUnlikely
+        return option
+
+    def _next_stacked(self) -> int:
+        assert self.deck
+        assert self._stacked is not None
+        if (beyond := len(self.cards) - len(self._stacked)) < 0:
             card = self._stacked[beyond]
         elif beyond < len(self.deck.spare):
             card = self.deck.spare[beyond]
@@ -250,7 +289,7 @@ class Uniform:
         first = math.floor(low + margin)
         cuts = [low, *range(first + 1, math.ceil(high - margin)), high]
         widths = [(cuts[n + 1] - cuts[n]) / (high - low) for n in range(len(cuts) - 1)]
-        option = self._draws.decide(widths) if len(widths) > 1 else 0
+        option = self._draws.index(widths, self._draws.decide) if len(widths) > 1 else 0
         ends = ((cut - self._offset) / self._scale for cut in cuts[option : option + 2])
         self._span[:] = sorted(ends)
         return first + option

@@ -4,11 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
 from mcrl.following.draws import Draws
+from mcrl.following.shoes import is_deck
 
-_SMALLEST_DECK = 13
 _USES = (
     "int index float bool hash repr format neg eq ne lt le gt ge add radd sub rsub mul rmul "
     "mod rmod floordiv rfloordiv truediv rtruediv reduce_ex"
@@ -58,21 +56,15 @@ for _use in _USES.split():
     setattr(FaceDown, f"__{_use}__", _passed_on(f"__{_use}__"))
 
 
-def is_deck(items: Any) -> bool:
-    is_row = type(items) is list or (type(items) is np.ndarray and items.ndim == 1)
-    kinds = set(map(type, items)) if is_row and len(items) >= _SMALLEST_DECK else set()
-    return kinds in ({int}, {np.int64})
-
-
 def face_down(draws: Draws, items: Sequence[Any], count: int) -> Any:
     """`count` of `items`, in a random order. It is lost unless they are a deck of integers."""
     if not is_deck(items) or count > len(items):
         draws.lose()
-    left = Counter(items)
+    left = Counter(sorted(items))
     cards = [FaceDown(draws, left) for _ in range(count)]
 
     def realise(uniform: Callable[[], float]) -> list[Any]:
         rest = sorted(left.elements(), key=lambda _: uniform())
         return [rest.pop() if card._value is None else card._value for card in cards]
 
-    return draws.undecided(cards, realise)
+    return draws.undecided(cards.copy(), realise)  # the code may pop from its list

@@ -16,7 +16,8 @@ import numpy as np
 
 from mcrl.envs import RecordingEnv
 from mcrl.following.draws import Draws, Lost
-from mcrl.following.shuffles import face_down, is_deck
+from mcrl.following.shoes import is_deck
+from mcrl.following.shuffles import face_down
 from mcrl.mdp import MDP, State
 
 _MOST_AT_ONCE = 6  # draws in one call: each of them multiplies the number of paths
@@ -213,6 +214,11 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
     def shuffle(items: Any) -> None:
         (rng.shuffle if is_deck(items) else random.Random().shuffle)(items)
 
+    def sample(population: Any, k: Any, *, counts: Any = None) -> Any:
+        if counts is None and k > 1 and is_deck(population) and len(population) > _MOST_UNMERGED:
+            return face_down(draws, population, k)
+        return random.Random().sample(population, k, counts=counts)
+
     def choice(seq: Any) -> Any:
         if len(seq) <= _MOST_UNMERGED or not is_deck(seq):
             return seq[draws.below(len(seq))]
@@ -235,6 +241,7 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
             "random": rng.random,
             "choice": choice,
             "shuffle": shuffle,
+            "sample": sample,
             "seed": draws.use_seed,
             "_urandom": draws.lose,
         },

@@ -8,6 +8,7 @@ import hashlib
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
+from itertools import islice
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -31,6 +32,9 @@ ReadDecisions = Callable[[Run], Iterable[Decision]]
 _LEAST_REPEATS, _MOST_REPEATS = 40, 1000
 _PATHS_ONCE_FAILED = 300
 _MOST_REMEMBERED = 2000
+_LEAST_EXCESS = 1.005  # times the right chance: any less would take too many runs to prove
+_LEAST_RATIO = 0.8  # below it a run missed the result, perhaps with cards kept from another call
+_BATCH, _MOST_BATCHES = 100, 60
 _WALK_SHARE = 0.3  # of an exercise's CPU limit, after which a walk gives what it has
 
 
@@ -101,6 +105,41 @@ def deal(
         Dealt(path.result[0], path.cards) if path and path.chance > 1 - TOLERANCE else None
         for path in paths
     ]
+
+
+def too_likely(
+    trial: Trial,
+    case: Case,
+    is_meant: Callable[[Any], bool],
+    chance: float,
+    deck: Deck,
+    layouts: Sequence[Sequence[Stack]],
+) -> float | None:
+    """Importance sampling: a run is steered to its stack's cards, and weighed by their chance.
+
+    A layout's stacks exclude each other. So for right code the weight of its runs that give the
+    result is on average at most `chance`, and Ville's inequality bounds the product of the ratios.
+    """
+    trial.next_test()
+    packed = pack(tuple(case.values()))
+
+    def ratios(chosen: Sequence[Sequence[Stack]], as_proof: bool) -> list[float]:
+        scripts = [(packed, *stack, ()) for layout in chosen for stack in layout]
+        paths = _paths(trial, Retrace(scripts, deck, as_proof))
+        if len(paths) != len(scripts):
+            return [0.0] * len(chosen)
+        weights = (path.chance if path and is_meant(path.result[0]) else 0.0 for path in paths)
+        return [sum(islice(weights, len(layout))) / chance for layout in chosen]
+
+    first = ratios(layouts, as_proof=False)
+    layout, seen = layouts[first.index(max(first))], list[float]()
+    for _ in range(_MOST_BATCHES if max(first) > _LEAST_EXCESS else 0):
+        seen += ratios([layout] * _BATCH, as_proof=True)
+        if min(seen) < _LEAST_RATIO:
+            break
+        if sum(map(math.log, seen)) > -math.log(trial.shared.level):
+            return chance * sum(seen) / len(seen)
+    return None
 
 
 def _paths(trial: Trial, request: Walk | Retrace) -> list[_Path | None]:

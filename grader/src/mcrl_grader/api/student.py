@@ -153,6 +153,22 @@ class Student:
         """
         return following.deal(self._trial, deck, stacks, as_proof)
 
+    def too_likely(
+        self,
+        case: Case,
+        is_meant: Callable[[Any], bool],
+        chance: float,
+        *,
+        deck: Deck,
+        layouts: Sequence[Sequence[Stack]],
+    ) -> float | None:
+        """The probability of a rare result, if it is proved to be above `chance`.
+
+        `deck` must weigh. Each layout holds the stacks that give the result in one order of
+        dealing, and any two of them must differ in a card.
+        """
+        return following.too_likely(self._trial, case, is_meant, chance, deck, layouts)
+
     def expect_events(
         self,
         sample: Callable[[int], list[sampling.Event]],

@@ -23,7 +23,7 @@ from mcrl_grader.api import (
 from mcrl_reference import blackjack
 
 from . import blackjack as table
-from . import cases, dealer, odds, stacked
+from . import cases, dealer, odds, shoe, stacked
 
 
 @check("draw_card", points=0.5)
@@ -189,7 +189,7 @@ def test_stochastic_policy(student: Student) -> None:
         )
 
 
-@check("play_blackjack", points=1.5, random_tests=1)
+@check("play_blackjack", points=1.5, random_tests=2)
 def test_hits(student: Student) -> None:
     """Each hit takes a card from the right deck, until the player sticks or is bust.
 
@@ -200,6 +200,7 @@ def test_hits(student: Student) -> None:
         return odds.hit_events(table.play_by_the_rules(student, size, _MOSTLY_HIT))
 
     if stacked.expect_rules(student, HIT) != "cleared":
+        shoe.expect_replacement(student)
         student.expect_events(sample)
 
 
