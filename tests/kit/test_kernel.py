@@ -12,6 +12,7 @@ from traitlets.config import Config
 
 from mcrl.checking import experiments
 from mcrl.checking.notebook import check_namespace
+from mcrl.deadline import within
 from mcrl_grader.course import source
 from mcrl_grader.course.layout import BUILT_IN, Assignment
 from mcrl_grader.course.simulation import as_notebook
@@ -121,6 +122,32 @@ def test_stop_gives_one_line(shell, capsys):
     assert capsys.readouterr().out.strip().split("\n") == [
         "You stopped the check. Run this cell again when you like."
     ]
+    assert_no_loop_is_left()
+
+
+def test_stop_at_the_very_start_of_a_check_ends_its_loop(monkeypatch):
+    start = threading.Thread.start
+
+    def interrupted(thread):
+        start(thread)
+        raise KeyboardInterrupt
+
+    def total():
+        while True:
+            pass
+
+    monkeypatch.setattr(threading.Thread, "start", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        within(5, total)
+    assert_no_loop_is_left()
+
+
+def assert_no_loop_is_left():
+    for _ in range(500):
+        if all(frame.f_code.co_name != "total" for frame in sys._current_frames().values()):
+            return
+        time.sleep(0.01)
+    pytest.fail("The student's loop is still running.")
 
 
 @pytest.mark.filterwarnings("ignore:FigureCanvasAgg")

@@ -31,13 +31,14 @@ def within(seconds: float, work: Callable[[], T]) -> T:
             errors.append(error)
 
     thread = threading.Thread(target=run, daemon=True)
-    thread.start()
     try:
+        thread.start()  # it waits for the thread, so Stop can arrive here with the work running
         thread.join(seconds / 2)
         halfway = _stack(thread)
         thread.join(seconds / 2)
     except KeyboardInterrupt:
-        _stop(thread)
+        if thread.ident:
+            _stop(thread)
         raise
     if thread.is_alive():
         stuck = [frame for frame in _stack(thread) if frame in halfway]
