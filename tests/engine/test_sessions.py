@@ -5,8 +5,9 @@ from contextlib import closing
 import pytest
 
 from mcrl.submission import Cell
-from mcrl_grader.api.checks import Check
+from mcrl_grader.api.checks import Check, LookAgain
 from mcrl_grader.diagnosis.subject import Subject
+from mcrl_grader.errors import Wrong
 from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox.protocol import pack
 from mcrl_grader.sandbox.requests import Call
@@ -90,3 +91,35 @@ def total(numbers): return sum(numbers, SETTINGS.start)
     with opened(grader, code) as session:
         student_in(grader, session).past_caps(lambda student, size: sizes.append(size))
     assert sizes == [1100]
+
+
+def test_an_exercise_is_asked_for_its_numbers_once(grader, monkeypatch):
+    sizes, asked = [], []
+    check = Check("total", "A claim.", "", 1, False, 0, "caps", print)
+    with opened(grader, "def total(numbers): return sum(numbers[:20])") as session:
+        request = session.request
+        monkeypatch.setattr(session, "request", lambda each: asked.append(each) or request(each))
+        so_far = ExerciseResult("passed", 0, 1, "")
+        for options in ({}, {"outlasted": 60}, {"in_the_task": [20]}):
+            student = grader.student("s001", session, check, so_far)
+            student.past_caps(lambda student, size: sizes.append(size), **options)
+        assert (sizes, len(asked)) == ([60], 1)
+        student_in(grader, session).past_caps(print, outlasted=60)
+        assert len(asked) == 2
+
+
+@pytest.mark.parametrize(
+    "expect",
+    [
+        lambda student: student.expect_mean("Pulls", [], 0.5),
+        lambda student: student.expect_law("Pulls", [], {0: 0.5, 1: 0.5}),
+        lambda student: student.expect_law("Pulls", [], lambda x: x),
+    ],
+)
+def test_an_empty_sample_earns_nothing(grader, expect):
+    with opened(grader, "") as session:
+        student = student_in(grader, session)
+        with pytest.raises(LookAgain):
+            expect(student)
+        with pytest.raises(Wrong, match="Pulls: your code gave nothing to measure"):
+            expect(student.second_look())

@@ -9,9 +9,6 @@ from mcrl.plots.races import slipless_routes
 from mcrl.plots.road import START, Journey
 from mcrl.values import difference
 from mcrl_grader.api import Draw
-from mcrl_grader.course import catalogue
-from mcrl_grader.course.layout import Course
-from mcrl_grader.engine.grader import Grader
 from mcrl_grader.suites.advanced import bound_cases
 from mcrl_grader.suites.advanced import cases as own
 from mcrl_grader.suites.shared import off_policy_cases as cases
@@ -114,25 +111,6 @@ def test_decisions_are_far_from_any_tie(margins):
         *others, best = sorted(bounds)
         assert min(abs(best - x) for x in [*others, baseline]) > bound_cases.MARGIN * case["cap"]
         assert (advanced.safe_improvement(**case) is None) == (margins > 0)
-
-
-def test_caps_that_no_public_probe_is_long_enough_to_show_lose_marks():
-    caps = [
-        ("first_visit_tails", "episode[t:]", "episode[t : t + 256]"),
-        ("weighted_per_decision_is", "(episodes)", "(episodes[:128])"),
-        ("flat_sums", "enumerate(tail)", "enumerate(tail[:256])"),
-        ("discounting_aware_is", "(episodes)", "(episodes[:128])"),
-        ("weighted_discounting_aware_is", "(episodes)", "(episodes[:128])"),
-        ("doubly_robust", "reversed(tail)", "reversed(tail[:256])"),
-        ("value_bound", "reversed(episode)", "reversed(episode[:256])"),
-        ("control_round", "reversed(episode)", "reversed(episode[-256:])"),
-    ]
-    source = Course().assignment("advanced").source.read_text(encoding="utf-8")
-    with Grader(Course(), "advanced", seed=1, trusted=True) as grader:
-        for name, *edit in caps:
-            text = catalogue.apply(catalogue.Bug(name, "a cap", "", (edit,)), source)
-            record = grader.grade("s001", "advanced.py", text.encode(), only=[name], explain=False)
-            assert record.exercises[name].status == "failed", name
 
 
 def test_two_rounds_of_control_equal_one():

@@ -1,22 +1,37 @@
 """Outlasting a cap on steps or episodes, which is made of the numbers in a student's code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import CodeRaised
+from mcrl_grader.records import ExerciseResult
+from mcrl_grader.sandbox.constants import LARGEST_CAP
 from mcrl_grader.sandbox.protocol import TOO_LARGE
 from mcrl_grader.sandbox.requests import ListNumbers
 from mcrl_grader.sandbox.session import Session, Stopped
 
-_LEAST_CAP, _LARGEST_CAP = 5, 10_000  # a small number may be a factor, as in `20 * len(states)`
+_SHORT = 60  # well past any cap up to `_SMALL_CAP`
+_SMALL_CAP = 40
 _SIZES = (1100, 2200, 5500, 11_000)  # only a few, so that a class shares their cases
+_UNKNOWN = {1000: 1000}
+_OUTGROWN = ("RecursionError", "OverflowError", TOO_LARGE)
+
+# Each marking of an exercise selects it afresh and has one result, which stands for it here.
+_found: WeakKeyDictionary[Session, tuple[ExerciseResult, dict[int, int]]] = WeakKeyDictionary()
 
 
-def past_caps(trial: Trial, outlast: Callable[[Trial, int], object]) -> None:
-    for size in _sizes_to_try(trial.session):
+def past_caps(
+    trial: Trial,
+    outlast: Callable[[Trial, int], object],
+    outlasted: int,
+    in_the_task: Collection[int] = (),
+) -> None:
+    caps = [cap for number, cap in _caps_by_number(trial).items() if number not in in_the_task]
+    for size in _sizes_to_try(max(caps, default=0), outlasted):
         # Under a name and counts of its own, so that no case depends on which sizes were tried.
         check = replace(trial.check, name=f"{trial.check.name} at {size}")
         at_size = replace(trial, check=check, explain=False, uses=trial.uses.copy())
@@ -25,19 +40,24 @@ def past_caps(trial: Trial, outlast: Callable[[Trial, int], object]) -> None:
                 outlast(at_size, size)
                 return
         except CodeRaised as error:
-            if not str(error).startswith(("RecursionError", TOO_LARGE)):
+            if not str(error).startswith(_OUTGROWN):
                 raise
         finally:
             trial.tests_made = at_size.tests_made
 
 
-def _sizes_to_try(session: Session) -> list[int]:
-    least = _SIZES[0]
-    reply = session.request(ListNumbers())
-    if reply.failure:  # the search is ours, so the work is not at fault if it raises
-        return [least]
-    numbers = [number for listed in shaped(reply.values, list[int]) for number in listed]
-    if not (caps := [number for number in numbers if _LEAST_CAP <= number <= _LARGEST_CAP]):
-        return []
-    past = next(size for size in _SIZES if size >= 1.05 * max(caps))
+def _caps_by_number(trial: Trial) -> dict[int, int]:
+    marking, caps = _found.get(trial.session, (None, {}))
+    if marking is not trial.so_far:
+        reply = trial.session.request(ListNumbers())
+        # The search is ours, so the work is not at fault if it raises.
+        caps = _UNKNOWN if reply.failure else shaped(reply.values or [{}], dict[int, int])[0]
+        _found[trial.session] = trial.so_far, caps
+    return caps
+
+
+def _sizes_to_try(cap: int, outlasted: int) -> list[int]:
+    if cap <= _SMALL_CAP:
+        return [_SHORT] if cap and outlasted < _SHORT else []
+    least, past = _SIZES[0], next(size for size in _SIZES if size >= 1.05 * min(cap, LARGEST_CAP))
     return [least] if past == least else [past, least]

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from mcrl.calls import invoke
 from mcrl.values import difference, plain
+from mcrl_grader.api import caps
 from mcrl_grader.api.draw import Case, Draw
 from mcrl_grader.api.examples import examples, shrink
 from mcrl_grader.api.shapes import shaped
@@ -64,7 +65,9 @@ class Replay:
     judge: Callable[[Prepared, Any], str | None]
     returns: Any
 
-    def run(self, count: int, longest: int) -> None:
+    def run(self, count: int, longest: int, past_caps: bool = False) -> None:
+        if past_caps and not callable(self.generate):
+            raise TypeError("`past_caps` needs a function of a `Draw`, as a strategy has no size")
         cases = self.trial.once(self.generate, lambda seed: self._cases(seed, count, longest))
         found = self._first_failure(cases)
         if found:
@@ -74,6 +77,10 @@ class Replay:
                 with suppress(Stopped):
                     wrong = self._explained(case, wrong)
             raise wrong
+        if past_caps:
+            caps.past_caps(
+                self.trial, lambda trial, size: replace(self, trial=trial).run(1, size), longest
+            )
 
     def _cases(self, seed: int, count: int, longest: int) -> list[Prepared]:
         """The smallest come first."""

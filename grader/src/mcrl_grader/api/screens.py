@@ -22,7 +22,8 @@ def expect_counts(trial: Trial, what: str, seen: Iterable[Any], law: Mapping[Any
     for outcome in counts:
         if not law.get(outcome):
             raise Wrong(f"{what}: {show(outcome)} came up, which is impossible.")
-    total = counts.total()
+    if not (total := counts.total()):
+        _reject_empty(trial, what)
     law = {outcome: chance for outcome, chance in law.items() if chance}
     level = _next_level(trial, partial(Look, what, total, chances=tuple(law.values())))
     for stray in statistics.stray_outcomes(counts, law, level):
@@ -38,7 +39,7 @@ def expect_distribution(
 ) -> None:
     values = np.array(shaped(list(map(plain, seen)), Number))
     if not (total := len(values)):
-        return
+        _reject_empty(trial, what)
 
     def look(screen: float, level: float) -> Threshold:
         return Threshold(what, total, level, statistics.smallest_gap(total, screen, level))
@@ -65,7 +66,7 @@ def expect_mean(
     if not np.all((x >= -1e-9) & (x <= 1 + 1e-9)):
         raise Wrong(f"{what}: a value lies outside {show(within)}, which is impossible.")
     if not x.size:
-        return
+        _reject_empty(trial, what)
     lowest, highest = (
         (np.broadcast_to(bound, x.shape) - low) / width
         for bound in (mean, mean if at_most is None else at_most)
@@ -89,6 +90,10 @@ def _next_level(trial: Trial, look: Callable[[float, float], Look | Threshold]) 
     screen = max(level, statistics.SCREEN_LEVEL / trial.check.random_tests)
     trial.shared.looks[test] = look(screen, level)
     return screen
+
+
+def _reject_empty(trial: Trial, what: str) -> NoReturn:
+    _reject(trial, f"{what}: your code gave nothing to measure.")
 
 
 def _reject(trial: Trial, message: str) -> NoReturn:

@@ -1,7 +1,7 @@
 """The `student` fixture: the only way from a suite to a student's work."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 
@@ -90,11 +90,16 @@ class Student:
         *,
         cases: int = 32,
         longest: int = 300,
+        past_caps: bool = False,
     ) -> None:
-        """On generated cases, the result equals `reference(*arguments)` to rounding error."""
-        Replay(
+        """On generated cases, the result equals `reference(*arguments)` to rounding error.
+
+        With `past_caps`, code that names a cap gets one more case, whose `draw.size` is past it.
+        """
+        replay = Replay(
             self._trial, generate, reference, lambda case, got: case.expected.difference(got), Any
-        ).run(cases, longest)
+        )
+        replay.run(cases, longest, past_caps)
 
     def verify(
         self,
@@ -104,11 +109,13 @@ class Student:
         returns: Any = Any,
         cases: int = 32,
         longest: int = 300,
+        past_caps: bool = False,
     ) -> None:
-        """On generated cases, `judge(case, result)` names no problem."""
-        Replay(self._trial, generate, None, lambda case, got: judge(case.case, got), returns).run(
-            cases, longest
+        """On generated cases, `judge(case, result)` names no problem. The rest is as `replay`."""
+        replay = Replay(
+            self._trial, generate, None, lambda case, got: judge(case.case, got), returns
         )
+        replay.run(cases, longest, past_caps)
 
     def for_all(
         self, strategy: "SearchStrategy[T]", holds: Callable[[T], None], *, cases: int = 8
@@ -183,13 +190,23 @@ class Student:
         """
         sampling.expect_events(self._trial, sample, effect, one_run)
 
-    def past_caps(self, outlast: Callable[["Student", int], object]) -> None:
+    def past_caps(
+        self,
+        outlast: Callable[["Student", int], object],
+        *,
+        outlasted: int = 0,
+        in_the_task: Collection[int] = (),
+    ) -> None:
         """If the code names a number that could cap a length, call `outlast(student, size)`.
 
-        The size is past that number, and at least 1,100. Running out of time, memory or stack at
-        such a size costs nothing, since the tasks do not ask for it: 1,100 is then tried instead.
+        The size is past that number: at least 1,100, or 60 for a small one that cannot grow,
+        unless other inputs have `outlasted` that. Running out of time, memory, stack or the range
+        of floats costs nothing, since the tasks do not ask for such sizes: 1,100 is then tried.
+        Numbers that are `in_the_task`, such as a formula's, are taken for no cap.
         """
-        caps.past_caps(self._trial, lambda trial, size: outlast(Student(trial), size))
+        caps.past_caps(
+            self._trial, lambda trial, size: outlast(Student(trial), size), outlasted, in_the_task
+        )
 
     def samples(self, count: int) -> int:
         """How many to draw for a statistical test: `count`, or more on the second look."""

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from mcrl.mdp import Policy
 from mcrl_grader.api import Case, Draw, Expected
+from mcrl_grader.suites.shared import caps, extremes
 from mcrl_grader.suites.shared import episodes as plain
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import advanced
@@ -40,6 +41,10 @@ def heavy_samples(draw: Draw) -> Case:
         sample = case["cap"] * draw.choice((2.0, 1.25, 1e6))
         case["samples"].insert(draw.integer(0, draw.size), sample)
     return case
+
+
+def many_samples(draw: Draw) -> Case:
+    return {"samples": caps.rising(draw), "cap": 16.0, "delta": 0.1}
 
 
 def lower_bound(samples: list[float], cap: float, delta: float) -> Expected:
@@ -104,6 +109,31 @@ def in_thousandths(generate: Generate) -> Generate:
         return case | amounts | {"episodes": episodes}
 
     return small_case
+
+
+def long_log(draw: Draw) -> Case:
+    episodes = [[step] for step in caps.rising_episode(draw)]
+    setting = {"gamma": 1.0, "floor": -1.0, "cap": 16.0, "delta": 0.1}
+    return {"episodes": episodes, **extremes.CLOSE_POLICIES, **setting}
+
+
+def long_episode(draw: Draw) -> Case:
+    """Beside a short one, since a variance takes two samples."""
+    case = caps.steady_episode(draw) | {"floor": -1.0}
+    case["episodes"].append([("B", 1, 2.0)])
+    return case | {"cap": float(round(2 * max(advanced.shifted_returns(**case)))), "delta": 0.1}
+
+
+def close_call(generate: Generate, side: int) -> Generate:
+    """A case of `value_bound` as a decision, with the baseline just to this side of the bound."""
+
+    def decision_case(draw: Draw) -> Case:
+        case = generate(draw)
+        baseline = advanced.value_bound(*case.values()) + side * MARGIN * case["cap"]
+        first = {"episodes": case.pop("episodes"), "candidates": [case.pop("target")]}
+        return first | case | {"baseline": baseline}
+
+    return decision_case
 
 
 def value_bound(*arguments: Any) -> Expected:

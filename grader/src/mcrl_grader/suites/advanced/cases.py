@@ -171,6 +171,10 @@ def small_estimates(draw: Draw) -> Case:
     return {"estimates": [value / 7000 for value in found], "truth": truth / 7000}
 
 
+def many_estimates(draw: Draw) -> Case:
+    return {"estimates": caps.rising(draw), "truth": 0.5}
+
+
 def error_split(estimates: list[float], truth: float) -> Expected:
     scale = max(*map(abs, estimates), abs(truth)) ** 2
     return Expected(advanced.error_split(estimates, truth), scale=scale)

@@ -1,11 +1,15 @@
 """The checks of the confidence bounds and of safe improvement."""
 
 from mcrl_grader.api import Number, Student, Wrong, check
+from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import advanced
 
 from . import bound_cases as bounds
 from . import cases as own
+
+BERNSTEIN = (7,)  # in the inequality's last term
+LONG = (bounds.long_log, bounds.long_episode)
 
 
 @check("lower_bound", points=1)
@@ -24,6 +28,7 @@ def test_bound_with_variance(student: Student) -> None:
     The variance divides by n − 1, and samples of 0 count like any other.
     """
     student.replay(bounds.spread_samples, bounds.lower_bound, cases=12, longest=40)
+    caps.replay_summary(student, bounds.lower_bound, bounds.many_samples, in_the_task=BERNSTEIN)
 
 
 @check("lower_bound", points=1.5)
@@ -72,6 +77,7 @@ def test_value_bound(student: Student) -> None:
     """
     uncapped = bounds.bounded(cases.soft, capped=False)
     student.replay(uncapped, bounds.value_bound, cases=16, longest=12)
+    caps.replay_summary(student, bounds.value_bound, *LONG, in_the_task=BERNSTEIN)
 
 
 @check("value_bound", points=1.5)
@@ -104,6 +110,10 @@ def test_one_candidate(student: Student) -> None:
     Compare the bound, not the estimate. The index 0 is an answer too.
     """
     expect_decisions(student, bounds.in_thousandths(bounds.decision(1, -2)), bounds.decision(1, 2))
+    close_calls = (bounds.close_call(generate, side) for generate in LONG for side in (-1, 1))
+    caps.replay(
+        student, advanced.safe_improvement, *close_calls, outlasted=0, in_the_task=BERNSTEIN
+    )
 
 
 @check("safe_improvement", points=1)

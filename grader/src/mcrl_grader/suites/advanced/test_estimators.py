@@ -222,3 +222,4 @@ def test_error_split(student: Student) -> None:
     """
     student.replay(own.estimates, own.error_split, cases=16, longest=40)
     student.replay(own.small_estimates, own.error_split, cases=4, longest=130)
+    caps.replay_summary(student, own.error_split, own.many_estimates)

@@ -63,7 +63,8 @@ def test_first_round(student: Student) -> None:
     student.replay(generate, own.control_round, cases=12, longest=3)
     long = own.resumed(tails.long_tails, played=0)
     student.replay(long, own.control_round, cases=1, longest=extremes.LONG_EPISODE)
-    caps.replay(student, own.control_round, long, own.resumed(tails.long_log, played=0))
+    longer = (own.resumed(each, played=0) for each in (tails.undiscounted_tail, tails.long_log))
+    caps.replay(student, own.control_round, *longer, outlasted=0)
 
 
 @check("control_round", points=1.5)

@@ -54,11 +54,12 @@ def test_greedy_at_zero(student: Student) -> None:
     """An episode whose ε is 0 is greedy for the current Q, whatever ε came before or comes after.
 
     Episode i uses `epsilons[i]` in every state, with no floor under it. An untried action competes
-    with the value 0.
+    with the value 0, and values that are close are not tied.
     """
     for _, _, episodes, learner in runs.greedy_runs(student, flickering):
         epsilons = flickering(len(episodes))
         trace.expect_greedy(choice for choice in learner.choices if not epsilons[choice.episode])
+    runs.near_ties(student, never)
     laws.expect_never_exploring(student, never)
 
 

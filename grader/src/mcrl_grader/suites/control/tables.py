@@ -10,14 +10,17 @@ from hypothesis import strategies as st
 from mcrl.envs import random_mdp, random_policy, soften
 from mcrl.mdp import MDP, Episode, State
 from mcrl_grader.api import AnyState, Case, Draw, Number, difference, show, tolerance
+from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import episodes as generate
 from mcrl_grader.suites.shared.learner_trace import Learner, first_returns
 from mcrl_grader.suites.shared.strategies import hundredths, seeds
+from mcrl_grader.suites.shared.worlds import CLOSE_PAIRS
 from mcrl_reference.exact import action_values, optimal_policy, state_values
 
 Row = list[Number] | dict[int, Number]
 Rows = dict[AnyState, Row]
 SUMS = range(12, 22)
+_CLOSE = dict(enumerate(CLOSE_PAIRS, 17))  # by threshold, the columns whose choices are all close
 
 
 def distinct_values(draw: Draw, n_actions: int) -> list[float]:
@@ -34,6 +37,12 @@ def tied_values(draw: Draw, n_actions: int) -> list[float]:
     return draw.shuffled([best] * ties + [best - draw.integer(1, 2)] * (n_actions - ties))
 
 
+def close_values(draw: Draw, n_actions: int, pair: Sequence[float]) -> list[float]:
+    """The best is barely so, and is neither the first nor the last."""
+    best = draw.integer(1, n_actions - 2)
+    return [pair[action == best] for action in range(n_actions)]
+
+
 def _untried(_: Draw, n_actions: int) -> list[float]:
     return [0.0] * n_actions
 
@@ -45,6 +54,15 @@ def _epsilon(draw: Draw) -> float:
 def one_best(draw: Draw, epsilon: float | None = None) -> Case:
     values = distinct_values(draw, draw.integer(2, 2 + draw.size))
     return {"q_values": values, "epsilon": _epsilon(draw) if epsilon is None else epsilon}
+
+
+def barely_best(draw: Draw, epsilon: float, pair: Sequence[float]) -> Case:
+    return {"q_values": close_values(draw, 3 + draw.size, pair), "epsilon": epsilon}
+
+
+def close_table(draw: Draw) -> Case:
+    q = {state: close_values(draw, 4, pair) for state, pair in enumerate(3 * CLOSE_PAIRS)}
+    return {"q": q, "epsilon": 0.2}
 
 
 def several_best(draw: Draw) -> Case:
@@ -184,6 +202,11 @@ def long_run(draw: Draw) -> Case:
     return {"episodes": episodes, "checkpoints": [draw.size], "gamma": 1.0, "n_actions": 2}
 
 
+def long_episode(draw: Draw) -> Case:
+    episodes = [caps.rising_episode(draw)]
+    return {"episodes": episodes, "checkpoints": [1], "gamma": 1.0, "n_actions": 2}
+
+
 def history(
     episodes: list[Episode], checkpoints: list[int], gamma: float, n_actions: int
 ) -> list[dict[State, list[float]]]:
@@ -201,7 +224,9 @@ def boundary_cases(draw: Draw, *, ragged: bool) -> list[tuple[Case, int]]:
             hole = (
                 ragged and total < threshold - 1 and (total == threshold - 2 or draw.integer(0, 1))
             )
-            values = sorted(distinct_values(draw, 2), reverse=bool(total >= threshold or hole))
-            q[(total, *column)] = values
+            values = (
+                _CLOSE[threshold] if ragged and threshold in _CLOSE else distinct_values(draw, 2)
+            )
+            q[(total, *column)] = sorted(values, reverse=bool(total >= threshold or hole))
         found += [({"q": q, "showing": s, "usable_ace": a}, t) for (s, a), t in wanted.items()]
     return found

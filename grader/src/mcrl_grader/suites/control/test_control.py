@@ -18,7 +18,7 @@ from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import learner_laws as laws
 from mcrl_grader.suites.shared import learner_runs as runs
 from mcrl_grader.suites.shared import learner_trace as trace
-from mcrl_grader.suites.shared.worlds import COSTS, LETTERS, LUCK, arcade, world
+from mcrl_grader.suites.shared.worlds import CLOSE_PAIRS, COSTS, LETTERS, LUCK, arcade, world
 from mcrl_reference.exact import state_values
 
 from . import tables
@@ -28,11 +28,13 @@ from . import tables
 def test_one_best_action(student: Student) -> None:
     """With one best action, the probabilities are ε-greedy.
 
-    The uniform pick covers all the actions, the greedy one too. Values may be negative.
+    The uniform pick covers all the actions, the greedy one too. Values may be negative, and
+    those that are close are not tied.
     """
     student.verify(tables.one_best, tables.judge_row, returns=tables.Row, cases=24, longest=12)
-    for epsilon in (1 / 3, 0.00004):  # no rounding or floor leaves these alone
-        generate = partial(tables.one_best, epsilon=epsilon)
+    epsilons = (1 / 3, 0.00004)  # no rounding or floor leaves these alone
+    for epsilon, pair in zip(epsilons, CLOSE_PAIRS, strict=True):
+        generate = partial(tables.barely_best, epsilon=epsilon, pair=pair)
         student.verify(generate, tables.judge_row, returns=tables.Row, cases=1, longest=3)
 
 
@@ -60,6 +62,7 @@ def test_every_state(student: Student) -> None:
     Each state has a greedy action of its own, even one whose values are all 0.
     """
     student.verify(tables.table, tables.judge_policy, returns=tables.Rows, cases=24, longest=9)
+    student.verify(tables.close_table, tables.judge_policy, returns=tables.Rows, cases=1, longest=1)
 
 
 @check("improve_policy", points=0.75)
@@ -139,7 +142,9 @@ def test_repeated_pairs(student: Student) -> None:
         generate = partial(tables.far_apart, gamma=gamma)
         student.verify(generate, tables.judge_returns, cases=1, longest=longest)
     steady = partial(tables.far_apart, gamma=0.9999)
-    student.past_caps(lambda s, size: s.verify(steady, tables.judge_returns, cases=1, longest=size))
+    student.past_caps(
+        lambda s, size: s.verify(steady, tables.judge_returns, cases=1, longest=size), outlasted=400
+    )
 
 
 @check("mc_exploring_starts", points=0.75)
@@ -210,10 +215,12 @@ def test_greedy_after_the_start(student: Student) -> None:
     """After the first step, every action is greedy for the Q of the episodes before.
 
     Improve the policy after each episode's update. An untried action competes with the value 0.
+    Values that are close are not tied.
     """
     learnings = runs.greedy_runs(student, None)
     for learning in learnings:
         trace.expect_greedy(choice for choice in learning.learner.choices if choice.t)
+    runs.near_ties(student, None)
     laws.expect_never_exploring(student, None)
     trace.note_regret(student, learnings[0].mdp, learnings[0].learner)
 
@@ -282,6 +289,7 @@ def test_soft_extreme_epsilons(student: Student) -> None:
     """With ε = 0 every action is greedy for the Q of the episodes before; with ε = 1, uniform.
 
     Improve the policy after each episode's update. An untried action competes with the value 0.
+    Values that are close are not tied.
     """
     learnings = runs.greedy_runs(student, 0.0)
     for learning in learnings:
@@ -292,6 +300,7 @@ def test_soft_extreme_epsilons(student: Student) -> None:
         student, lambda d: world(d, LETTERS[:2], 2, COSTS, stop=0), student.samples(12), 1.0, 1.0
     )
     trace.expect_exploration_rate(student, learner.choices, [1.0] * len(episodes), " at ε = 1")
+    runs.near_ties(student, 0.0)
     laws.expect_never_exploring(student, 0.0)
 
 
@@ -342,7 +351,7 @@ def test_earlier_q(student: Student) -> None:
     Store a copy of Q and of its rows, or later updates will change what you stored.
     """
     student.replay(tables.logged_run, tables.history, cases=20, longest=20)
-    caps.replay(student, tables.history, tables.long_run)
+    caps.replay(student, tables.history, tables.long_run, tables.long_episode, outlasted=0)
 
 
 def _expect_thresholds(student: Student, *, ragged: bool) -> None:
@@ -369,7 +378,7 @@ def test_clean_boundary(student: Student) -> None:
 
 @check("stick_threshold", points=0.5)
 def test_ragged_boundary(student: Student) -> None:
-    """A ragged policy's boundary lies just above its highest hit."""
+    """A ragged policy's boundary lies just above its highest hit, however narrowly that wins."""
     _expect_thresholds(student, ragged=True)
 
 

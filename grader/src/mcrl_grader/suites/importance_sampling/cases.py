@@ -6,6 +6,7 @@ import numpy as np
 
 from mcrl.mdp import MDP, Episode, Outcome, Policy, State, distribution_fault
 from mcrl_grader.api import Case, Draw, Expected, Wrong
+from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import episodes as plain
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import estimators
@@ -141,6 +142,14 @@ def split_tie(draw: Draw) -> Case:
     return {"weights": weights, "threshold": max(weights), "top": len(weights) - 1}
 
 
+def many_weights(draw: Draw) -> Case:
+    return {"weights": caps.rising(draw)}
+
+
+def many_summarised(draw: Draw) -> Case:
+    return many_weights(draw) | {"threshold": 5.0, "top": draw.size - 2}
+
+
 def summary(weights: list[float], threshold: float, top: int) -> Expected:
     ranked = np.sort(weights)
     median = (ranked[len(ranked) // 2] + ranked[(len(ranked) - 1) // 2]) / 2
@@ -179,6 +188,15 @@ def runs_case(draw: Draw) -> Case:
         for _ in range(draw.integer(2, 5))
     ]
     return {"runs": runs, "sizes": [draw.integer(1, length) for _ in range(min(4, draw.size))]}
+
+
+def many_runs(draw: Draw) -> Case:
+    return {"runs": [[(value, -2 * value)] for value in caps.rising(draw)], "sizes": [1]}
+
+
+def long_runs(draw: Draw) -> Case:
+    runs = [[(sign * value, value + sign) for value in caps.rising(draw)] for sign in (1, -1)]
+    return {"runs": runs, "sizes": [1, draw.size]}
 
 
 def spreads(runs: list[list[tuple[float, float]]], sizes: list[int]) -> Expected:

@@ -3,6 +3,7 @@
 from fractions import Fraction
 
 from mcrl_grader.api import Derived, Real, Student, Whole, check, expect_answer
+from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_reference import estimators
 
@@ -22,6 +23,7 @@ def test_effective_sample_size(student: Student) -> None:
     Try equal weights: the result is then their number.
     """
     student.replay(own.weights_of(10), estimators.effective_sample_size, cases=8)
+    caps.replay_summary(student, estimators.effective_sample_size, own.many_weights)
 
 
 @check("effective_sample_size", points=1)
@@ -52,6 +54,7 @@ def test_weight_summary(student: Student) -> None:
     ):
         student.replay(own.summarised(weights), own.summary, cases=count, longest=longest)
     student.replay(own.split_tie, own.summary, cases=2, longest=12)
+    caps.replay_summary(student, own.summary, own.many_summarised)
 
 
 @check("running_estimates", points=1)
@@ -80,6 +83,7 @@ def test_spread_table(student: Student) -> None:
     A run's first pair is the one after 1 episode. Divide by the number of runs.
     """
     student.replay(own.runs_case, own.spreads, cases=16, longest=12)
+    caps.replay_summary(student, own.spreads, own.many_runs, own.long_runs)
 
 
 @check("step_mean", points=0.5)

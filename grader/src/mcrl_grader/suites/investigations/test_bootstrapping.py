@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from functools import partial
+from typing import Any
 
 from mcrl.mdp import Episode, State
-from mcrl_grader.api import Case, Draw, Student, check
-from mcrl_reference import bootstrapping
+from mcrl_grader.api import Case, Draw, Student, check, difference
+from mcrl_grader.suites.shared import caps
+from mcrl_reference import bootstrapping, estimators
 
 _STATES: tuple[Sequence[State], ...] = ("ABCD", range(4), [(0, 0), (0, 1), (1, 0), (2, 1)])
 _GAMMAS = (1.0, 0.5, 0.9, 0.0, 0.99)
+_DIVERGED = 1e6
 Method = Callable[[Sequence[Episode], float], Mapping[State, Fraction]]
 
 
@@ -36,6 +40,37 @@ def _with_cycles(draw: Draw) -> Case:
     )
 
 
+def _long_log(draw: Draw) -> Case:
+    return {"episodes": [[step] for step in caps.rising_episode(draw)], "gamma": 0.5}
+
+
+def _long_episode(draw: Draw) -> Case:
+    return {"episodes": [caps.rising_episode(draw)], "gamma": 0.5}
+
+
+def _long_batch_fault(bootstraps: bool, case: Case, got: Any) -> str | None:
+    """Both methods have a closed form where there is one state."""
+    episodes, gamma = case.values()
+    rewards = [reward for steps in episodes for _, _, reward in steps]
+    if bootstraps:
+        value = sum(rewards) / (len(rewards) - gamma * (len(rewards) - len(episodes)))
+    else:
+        value = estimators.every_visit_prediction(episodes, gamma)["A"]
+    # Sweeps with a constant step size diverge on enough visits, which is no cap.
+    found = got.get("A") if isinstance(got, dict) else None
+    if isinstance(found, float) and not abs(found) < _DIVERGED:
+        return None
+    return difference({"A": value}, got, scale=10 * value)
+
+
+def _expect_no_cap(student: Student, *, bootstraps: bool) -> None:
+    def outlast(student: Student, size: int) -> None:
+        for generate in (_long_log, _long_episode):
+            student.verify(generate, partial(_long_batch_fault, bootstraps), cases=1, longest=size)
+
+    student.past_caps(outlast)
+
+
 @check("batch_monte_carlo", points=1)
 def test_batch_monte_carlo(student: Student) -> None:
     """Each state's Monte Carlo errors add up to 0.
@@ -43,6 +78,7 @@ def test_batch_monte_carlo(student: Student) -> None:
     Every visit counts, also a second one in the same episode.
     """
     student.replay(_with_cycles, _in_floats(bootstrapping.batch_monte_carlo), cases=24, longest=20)
+    _expect_no_cap(student, bootstraps=False)
 
 
 @check("batch_td", points=1)
@@ -61,6 +97,7 @@ def test_batch_td_with_cycles(student: Student) -> None:
     A fixed number of sweeps may stop short. Solve the equations, or sweep until nothing moves.
     """
     student.replay(_with_cycles, _in_floats(bootstrapping.batch_td), cases=20, longest=20)
+    _expect_no_cap(student, bootstraps=True)
 
 
 @check("why_td_differs", points=2)

@@ -4,6 +4,7 @@ import numpy as np
 
 from mcrl.mdp import State
 from mcrl_grader.api import Case, Draw, Expected, show
+from mcrl_grader.suites.shared import caps
 from mcrl_grader.suites.shared import episodes as plain
 
 Table = dict[State, float]
@@ -48,6 +49,14 @@ def runs_with_gaps(draw: Draw) -> Case:
     return full_runs(draw, gaps=True)
 
 
+def many_runs(draw: Draw) -> Case:
+    return {"estimates": [[{"A": value}] for value in caps.rising(draw)], "truth": {"A": 0.5}}
+
+
+def many_checkpoints(draw: Draw) -> Case:
+    return {"estimates": [[{"A": value} for value in caps.rising(draw)]], "truth": {"A": 0.5}}
+
+
 def mse(estimates: list[list[Table]], truth: Table) -> Expected:
     values = np.array([[[v.get(s, 0.0) for s in truth] for v in run] for run in estimates])
     squares = (values - list(truth.values())) ** 2
@@ -62,6 +71,10 @@ def full_tables(draw: Draw, gaps: bool = False) -> Case:
 
 def tables_with_gaps(draw: Draw) -> Case:
     return full_tables(draw, gaps=True)
+
+
+def many_tables(draw: Draw) -> Case:
+    return {"estimates": [{"A": value} for value in caps.rising(draw)], "states": ["A"]}
 
 
 def variances(estimates: list[Table], states: list[State]) -> Expected:

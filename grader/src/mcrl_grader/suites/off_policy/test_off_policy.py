@@ -216,6 +216,7 @@ def test_mse(student: Student) -> None:
     Square each run's own error before you average.
     """
     student.replay(runs.full_runs, runs.mse, cases=12, longest=110)
+    caps.replay_summary(student, runs.mse, runs.many_runs, runs.many_checkpoints)
 
 
 @check("mse_by_state", points=1)
@@ -248,6 +249,7 @@ def test_sample_variance(student: Student) -> None:
     Measure from the mean of the runs, and look again at the divisor in the task.
     """
     student.replay(runs.full_tables, runs.variances, cases=12, longest=110)
+    caps.replay_summary(student, runs.variances, runs.many_tables)
 
 
 @check("variance_by_state", points=1)
@@ -324,8 +326,8 @@ def test_long_tails(student: Student) -> None:
     Do not cap the weight, the number of steps or the number of episodes.
     """
     student.replay(tails.long_tails, tails.reference, cases=4, longest=LONG_EPISODE)
-    student.replay(tails.long_log, tails.reference, cases=1, longest=LONG_LOG)
-    caps.replay(student, tails.reference, tails.long_tails, tails.long_log)
+    student.replay(tails.long_log, tails.reference, cases=1, longest=LONG_LOG, past_caps=True)
+    caps.replay(student, tails.reference, tails.undiscounted_tail)
 
 
 @check("off_policy_control", points=2)

@@ -52,7 +52,9 @@ def test_several_snapshots(student: Student) -> None:
     for inner, longest in ((cases.with_repeats, 6), (cases.many_episodes, 40)):
         generate = cases.with_checkpoints(inner, several=True)
         student.replay(generate, _snapshots, cases=12, longest=longest)
-    caps.replay(student, _snapshots, cases.with_checkpoints(cases.many_episodes, several=False))
+    long = (cases.many_episodes, cases.long_episode(1.0))
+    at_the_end = (cases.with_checkpoints(each, several=False) for each in long)
+    caps.replay(student, _snapshots, *at_the_end, outlasted=0)
 
 
 @check("poor_state", points=2)

@@ -84,7 +84,7 @@ def test_truncation(student: Student) -> None:
     for max_steps in (1, 3):
         _played(student, 6, Env(env.mdp, max_steps), policy)
     _played(student, 1, *cases.corridor(60))
-    student.past_caps(lambda student, size: _played(student, 1, *cases.corridor(size)))
+    student.past_caps(lambda s, size: _played(s, 1, *cases.corridor(size)), outlasted=60)
 
 
 @check("generate_episode", points=1.5, random_tests=1 + actions.TESTS)

@@ -61,8 +61,10 @@ def long_episode(draw: Draw) -> Case:
 
 
 def long_log(draw: Draw) -> Case:
-    """`size` episodes of one step, all from the same state."""
-    found = [[("A", draw.integer(0, 1), _prize(draw))] for _ in range(draw.size)]
+    """`size` episodes of one step, all from the same state. Later ones pay more, so all count."""
+    found = [
+        [("A", draw.integer(0, 1), _prize(draw) + 4 * n // draw.size)] for n in range(draw.size)
+    ]
     return {"episodes": found, **CLOSE_POLICIES, "gamma": 1.0}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mcrl.mdp import MDP, Episode
+from mcrl.mdp import MDP, Episode, Outcome
 from mcrl_grader.api import RNG, Case, Draw, Env, Run, Student
 from mcrl_grader.suites.shared import learner_trace as trace
 from mcrl_grader.suites.shared.worlds import (
@@ -11,8 +11,10 @@ from mcrl_grader.suites.shared.worlds import (
     COSTS,
     LETTERS,
     MIXED,
+    NEAR,
     NUMBERS,
     SIGNS,
+    SLIGHT,
     SMALL,
     WIDE,
     arcade,
@@ -66,6 +68,11 @@ def _expect_q(learning: Learning) -> None:
     trace.expect_q(learning.run, learning.learner)
 
 
+def _past_every_cap(student: Student, play: Callable[[Student, int], None]) -> None:
+    play(student, UNNAMED_CAP)
+    student.past_caps(play, outlasted=UNNAMED_CAP)
+
+
 def sample_means(student: Student, epsilon: Exploring) -> None:
     """No state repeats and nothing is discounted. The states come back in a later call."""
     _expect_q(learn(student, lambda draw: world(draw, LETTERS[:2], 2, COSTS), 3, 1.0, epsilon))
@@ -79,8 +86,7 @@ def many_visits(student: Student, epsilon: Exploring) -> None:
         count = 2 * visits if epsilon is None else visits  # exploring starts share them out
         _expect_q(learn(student, lambda draw: arcade(draw, {"A": None}, 2), count, 1.0, epsilon))
 
-    play(student, UNNAMED_CAP)
-    student.past_caps(play)
+    _past_every_cap(student, play)
 
 
 def discounting(student: Student, epsilon: Exploring) -> None:
@@ -106,8 +112,7 @@ def truncation(student: Student, epsilon: Exploring) -> None:
     def play(student: Student, steps: int) -> None:
         _expect_q(learn(student, endless, 1, 0.9999, epsilon, max_steps=steps))
 
-    play(student, UNNAMED_CAP)
-    student.past_caps(play)
+    _past_every_cap(student, play)
 
 
 def episode_count(student: Student, epsilon: Exploring) -> None:
@@ -120,3 +125,19 @@ def greedy_runs(student: Student, epsilon: Exploring) -> list[Learning]:
         learn(student, lambda draw: world(draw, NUMBERS[:3], 4, COSTS, stop=0), 24, 1.0, epsilon),
         learn(student, lambda draw: world(draw, CELLS[:3], 3, SMALL, stop=0), 16, 1.0, epsilon),
     ]
+
+
+def near_ties(student: Student, epsilon: Exploring) -> None:
+    """Rewards are certain and γ is 0, so Q has no rounding error and the slightest gap counts."""
+
+    def ring(_: Draw) -> MDP:
+        prizes = [(-SLIGHT, SLIGHT), (SLIGHT, -SLIGHT), (-1 - NEAR, -1.0), (-1.0, -1 - NEAR)]
+        transitions = {
+            state: tuple((Outcome(1.0, LETTERS[place - 1], prize),) for prize in prizes[place])
+            for place, state in enumerate(LETTERS)
+        }
+        return MDP(transitions, {"A": 1.0})
+
+    episodes = learn(student, ring, 5, 0.0, epsilon, max_steps=12).episodes
+    choices = trace.Learner(episodes, 2, 0.0, tie=SLIGHT / 2).choices
+    trace.expect_greedy(choice for choice in choices if choice.t or epsilon is not None)

@@ -44,8 +44,10 @@ def first_returns(episode: Episode, gamma: float) -> dict[tuple[State, int], flo
 class Learner:
     """What first-visit sample means from Q = 0 make of some episodes."""
 
-    def __init__(self, episodes: Sequence[Episode], n_actions: int, gamma: float) -> None:
-        self.episodes, self.n_actions, self.gamma = episodes, n_actions, gamma
+    def __init__(
+        self, episodes: Sequence[Episode], n_actions: int, gamma: float, tie: float = TIE
+    ) -> None:
+        self.episodes, self.n_actions, self.gamma, self.tie = episodes, n_actions, gamma, tie
 
     @cached_property
     def q(self) -> dict[State, list[float]]:
@@ -67,7 +69,7 @@ class Learner:
             if choices is not None:
                 for t, (state, action, _) in enumerate(episode):
                     if state not in held:
-                        held[state] = tuple(q[state]), _greedy(q[state])
+                        held[state] = tuple(q[state]), _greedy(q[state], self.tie)
                     choices.append(Choice(number, t, state, action, *held[state]))
             for pair, total in first_returns(episode, self.gamma).items():
                 counts[pair] += 1
@@ -76,8 +78,8 @@ class Learner:
         return dict(q)
 
 
-def _greedy(row: list[float]) -> tuple[int, ...]:
-    floor = (best := max(row)) - TIE * (1 + abs(best))
+def _greedy(row: list[float], tie: float) -> tuple[int, ...]:
+    floor = (best := max(row)) - tie * (1 + abs(best))
     return tuple([action for action, value in enumerate(row) if value >= floor])
 
 

@@ -12,11 +12,11 @@ from mcrl.mdp import Episode, Policy, State, Step
 from mcrl_grader.api import Case, Draw, Expected
 from mcrl_grader.suites.shared import episodes as plain
 from mcrl_grader.suites.shared.off_policy_cases import HEAVIEST
+from mcrl_grader.suites.shared.worlds import NEAR, SLIGHT
 from mcrl_reference.control import GreedyLearner, off_policy_control
 
 # The least gap, and its share of the rival's size: far more than `isclose` would call a tie.
 GAP, RELATIVE_GAP = 0.05, 1e-3
-NEAR = 4e-5  # a gap at a value of 1 that `isclose` still sees, and four decimal places do not
 LARGE_REWARD = 200
 SECOND_TAIL = 20
 PAIRS: tuple[list[State], ...] = (["A", "B"], [0, 1], [(0, 1), (1, 0)])
@@ -164,13 +164,14 @@ def changes_of_mind(draw: Draw) -> Case:
 
 
 def near_ties(draw: Draw) -> Case:
-    """A later try falls just short of the first in two states, and just beats it in two."""
-    gaps = [(first, gap) for first in (0, 1) for gap in (-NEAR, NEAR)]
+    """A later try falls just short of the first in half the states, and just beats it in half."""
+    sizes = ((1.0, NEAR), (0.0, SLIGHT))
+    gaps = [(a, value, sign * gap) for value, gap in sizes for a in (0, 1) for sign in (-1, 1)]
     behavior = plain.policy(draw, list(range(2 * len(gaps))), 2)
     episodes: list[Episode] = []
-    for state, (first, gap) in enumerate(gaps):
-        episodes.append([(state, first, 1.0)])
-        episodes.append([(len(gaps) + state, 0, 2.0), (state, 1 - first, 1 + gap)])
+    for state, (first, value, gap) in enumerate(gaps):
+        episodes.append([(state, first, value)])
+        episodes.append([(len(gaps) + state, 0, 2.0), (state, 1 - first, value + gap)])
     return {"episodes": episodes, "behavior": behavior, "gamma": _discount(draw), "q0": 0.0}
 
 
@@ -212,7 +213,7 @@ def anything(draw: Draw) -> Case:
     return script.case()
 
 
-def long_tails(draw: Draw) -> Case:
+def long_tails(draw: Draw, gamma: float | None = None) -> Case:
     """A greedy tail of over `size` steps whose first has the weight HEAVIEST, then its end."""
     among, n_actions = plain.states(draw), draw.integer(2, 4)
     favorites = {state: draw.integer(0, n_actions - 1) for state in among}
@@ -226,8 +227,13 @@ def long_tails(draw: Draw) -> Case:
         behavior[state] = tuple(
             chance if action == favorites[state] else other for action in range(n_actions)
         )
-    script = Script(draw, behavior, _discount(draw), _q0(draw))
+    script = Script(draw, behavior, gamma or _discount(draw), _q0(draw))
     tail = [(state, favorites[state]) for state in path]
     script.add(*tail)
     script.add(*tail[draw.integer(0, 1) :][-SECOND_TAIL:])
     return script.case()
+
+
+def undiscounted_tail(draw: Draw) -> Case:
+    """Its last rewards count in the returns of its first steps, which weigh the most."""
+    return long_tails(draw, 1.0)

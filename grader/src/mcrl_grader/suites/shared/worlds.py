@@ -16,6 +16,9 @@ SIGNS = [-1.0, 0.0, 0.0, 1.0]
 SMALL = [reward / 2000 for reward in MIXED]
 WIDE = [-1250.3, -112.7, -0.1, 0.003, 137.9, 1000.1]
 LUCK = 0.25
+# Gaps that six decimal places, single precision and `isclose` all see: at 0, and at a size of 1.
+SLIGHT, NEAR = 4e-6, 4e-5
+CLOSE_PAIRS = ((0.0, SLIGHT), (-1 - NEAR, -1.0))  # the lower value first
 
 
 def world(
