@@ -119,7 +119,7 @@ def long_log(draw: Draw) -> Case:
 
 def long_episode(draw: Draw) -> Case:
     """Beside a short one, since a variance takes two samples."""
-    case = caps.steady_episode(draw) | {"floor": -1.0}
+    case: Case = caps.steady_episode(draw) | {"floor": -1.0}
     case["episodes"].append([("B", 1, 2.0)])
     return case | {"cap": float(round(2 * max(advanced.shifted_returns(**case)))), "delta": 0.1}
 

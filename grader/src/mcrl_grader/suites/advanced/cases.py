@@ -83,7 +83,7 @@ _EXTREMES: tuple[tuple[Generate, int], ...] = (
 )
 PAST_CAPS = (caps.steady_episode, extremes.long_log)
 # With these arguments, `replay` asks once for each size from 1 up. That holds for up to six.
-EACH_EXTREME = {"cases": len(_EXTREMES), "longest": len(_EXTREMES)}
+EACH_EXTREME: dict[str, Any] = {"cases": len(_EXTREMES), "longest": len(_EXTREMES)}
 
 
 def extreme(draw: Draw) -> Case:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from mcrl.mdp import MDP, Episode, Outcome
+from mcrl.mdp import MDP, Episode, Outcome, State
 from mcrl_grader.api import RNG, Case, Draw, Env, Run, Student
 from mcrl_grader.suites.shared import learner_trace as trace
 from mcrl_grader.suites.shared.worlds import (
@@ -132,7 +132,7 @@ def near_ties(student: Student, epsilon: Exploring) -> None:
 
     def ring(_: Draw) -> MDP:
         prizes = [(-SLIGHT, SLIGHT), (SLIGHT, -SLIGHT), (-1 - NEAR, -1.0), (-1.0, -1 - NEAR)]
-        transitions = {
+        transitions: dict[State, tuple[tuple[Outcome, ...], ...]] = {
             state: tuple((Outcome(1.0, LETTERS[place - 1], prize),) for prize in prizes[place])
             for place, state in enumerate(LETTERS)
         }
