@@ -58,7 +58,7 @@ class Batch:
         if not self.may_repeat:
             return slice(None)
         size, cells = len(self.state), self.n_episodes * len(self.states)
-        visit = self.episode * len(self.states) + self.state
+        visit = self.episode.astype(np.intp) * len(self.states) + self.state
         if cells > 8 * size:  # too sparse for a table of episodes by states
             visit, cells = np.unique(visit, return_inverse=True)[1], size
         position = np.arange(size)

@@ -125,7 +125,7 @@ def _means(
     batch: Batch, values: Floats, weights: Floats | None = None, *, every_visit: bool = False
 ) -> Values:
     used = slice(None) if every_visit else batch.first_visits
-    state, values, size = batch.state[used], values[used], len(batch.states)
+    state, values, size = batch.state[used].astype(np.intp), values[used], len(batch.states)
     counts = np.bincount(state, minlength=size)
     if weights is None:
         return _visited(batch, divide(sums(state, values, size), counts), counts)

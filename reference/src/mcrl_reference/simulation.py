@@ -73,27 +73,35 @@ class Simulator:
 
     def batch(self, n_episodes: int, rng: np.random.Generator) -> Batch:
         """Whole episodes, for any of the estimators."""
-        episodes, outcomes, links, waves = [], [], [], []
-        size = 0
-        for chunk in _chunks(n_episodes):
-            episode = np.arange(chunk.start, chunk.stop)
-            for outcome, running in self._walk(len(episode), rng):
-                waves.append(slice(size, size := size + len(outcome)))
-                following = np.full(len(outcome), -1)
-                following[running] = np.arange(size, size + len(running))
-                episodes.append(episode)
-                outcomes.append(outcome)
-                links.append(following)
-                episode = episode.take(running)
-        outcome = np.concatenate(outcomes)
+        tables = self._tables
+        # Fresh memory costs more than the draws, so they are kept small until their count is known.
+        small = np.min_scalar_type(max(len(tables.source), _CHUNK))
+        walks = {
+            chunk: [(a.astype(small), b.astype(small)) for a, b in self._walk(len(chunk), rng)]
+            for chunk in _chunks(n_episodes)
+        }
+        size = sum(len(outcome) for walk in walks.values() for outcome, _ in walk)
+        index: type[np.signedinteger] = np.int32 if size < 2**31 else np.int64
+        episode, state, action, following = (np.empty(size, dtype=index) for _ in range(4))
+        reward, waves, done = np.empty(size), [], 0
+        for chunk, walk in walks.items():
+            numbers = np.arange(chunk.start, chunk.stop)
+            for drawn in walk:
+                outcome, running = (each.astype(np.intp) for each in drawn)
+                waves.append(wave := slice(done, done := done + len(outcome)))
+                episode[wave], following[wave] = numbers, -1
+                following[wave][running] = np.arange(done, done + len(running))
+                state[wave], action[wave] = tables.source.take(outcome), tables.action.take(outcome)
+                reward[wave] = tables.reward.take(outcome)
+                numbers = numbers.take(running)
         return Batch(
-            states=self._tables.states,
+            states=tables.states,
             n_episodes=n_episodes,
-            episode=np.concatenate(episodes),
-            state=self._tables.source.take(outcome),
-            action=self._tables.action.take(outcome),
-            reward=self._tables.reward.take(outcome),
-            following=np.concatenate(links),
+            episode=episode,
+            state=state,
+            action=action,
+            reward=reward,
+            following=following,
             waves=waves,
             may_repeat=self._may_repeat,
         )

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from mcrl.mdp import MDP, Policy, State, distribution_fault
 
 Floats = NDArray[np.float64]
-Indices = NDArray[np.intp]
+Indices = NDArray[np.signedinteger]
 Flags = NDArray[np.bool_]
 
 
