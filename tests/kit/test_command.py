@@ -311,3 +311,9 @@ def test_a_formula_without_quotes_is_told_so(mcrl):
 def test_a_short_decimal_is_queried_but_holds_nothing_up(mcrl):
     code, output = mcrl("ready", "sums.py", text=edited("n * (n + 1) / 2", "0.157"))
     assert (code, "triangle: If 0.157 is rounded" in output) == (0, True)
+
+
+def test_loading_the_public_checks_imports_no_numpy():
+    modules = ", ".join(f"mcrl.public.{name}" for name in ("prediction", "control", "advanced"))
+    code = f"import sys, {modules}; sys.exit('numpy' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

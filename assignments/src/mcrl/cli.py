@@ -1,6 +1,8 @@
 """The `mcrl` command. It uses argparse, because start-up is part of every check."""
 
 import argparse
+import atexit
+import gc
 import os
 import re
 import sys
@@ -135,6 +137,7 @@ def variant(student_id: str) -> bool:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # or Python looks through every object for garbage as it exits
     report.prepare_console()
     parser = argparse.ArgumentParser(prog="mcrl", description="Check your work on the course.")
     commands = parser.add_subparsers(metavar="COMMAND")

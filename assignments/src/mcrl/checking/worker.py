@@ -31,7 +31,7 @@ def main(kit: str, assignment: str, *warm: str) -> None:
     pack = open_pack(Path(kit), assignment)
     exercises = pack.exercises()
     if warm:
-        for module in ("numpy.random", "mcrl.envs", "mcrl.maths"):
+        for module in ("numpy.random", "mcrl.envs", "mcrl.public.exact", "mcrl.maths"):
             import_module(module)
     print("[]", file=events, flush=True)
     if not (line := jobs.readline()):

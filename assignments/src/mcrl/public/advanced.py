@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from mcrl.public import Call, Exercise, Probe, exact, learners
+from mcrl.public import Call, Exercise, Probe, learners
+from mcrl.public.deferred import exact
 
 TARGET = {"A": (0.75, 0.25), "B": (1.0, 0.0)}
 BEHAVIOR = {"A": (0.5, 0.5), "B": (0.5, 0.5)}
@@ -278,7 +279,7 @@ EXERCISES = [
             ),
             Probe(
                 "Each action has exactly its ε-greedy probability",
-                lambda f: exact.exploring(
+                lambda f: exact("exploring")(
                     lambda env, _, gamma, epsilon, rng: f(env, [0.9, epsilon], gamma, rng), 1 / 3
                 ),
                 shows="every way that your draws can fall, with epsilons = [0.9, 1/3]",

@@ -3,7 +3,8 @@
 from typing import Any
 
 from mcrl.mdp import State
-from mcrl.public import Call, Exercise, Maths, Probe, Written, exact, learners
+from mcrl.public import Call, Exercise, Maths, Probe, Written, learners
+from mcrl.public.deferred import exact
 from mcrl.values import plain
 
 _TOLLS = "the second action of late episodes, when actions 0, 1 and 2 always pay -3, -1 and -2"
@@ -132,7 +133,7 @@ EXERCISES = [
             Probe("Later actions are greedy", learners.second_actions, shows=_TOLLS),
             Probe(
                 "Each start has exactly the same probability",
-                exact.starts,
+                exact("starts"),
                 shows="every way that your draws can fall, with three states and three actions",
             ),
         ],
@@ -171,7 +172,7 @@ EXERCISES = [
             ),
             Probe(
                 "Each action has exactly its ε-greedy probability",
-                lambda learn: exact.exploring(learn, 1 / 3),
+                lambda learn: exact("exploring")(learn, 1 / 3),
                 shows="every way that your draws can fall in two episodes, with epsilon = 1/3",
             ),
         ],

@@ -8,9 +8,6 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any
 
-import numpy as np
-
-from mcrl.envs import RecordingEnv
 from mcrl.mdp import MDP, Outcome, State
 from mcrl.public import Probe
 from mcrl.values import difference, plain
@@ -42,6 +39,10 @@ def play(
     seed: int = 0,
 ) -> tuple[Any, list[tuple[State, Moves]]]:
     """The Q that comes back, and the first state and the moves of each episode played."""
+    import numpy as np
+
+    from mcrl.envs import RecordingEnv
+
     env = RecordingEnv(mdp, max_steps, seed)
     q = plain(learn(env, n_episodes, gamma, *epsilon, np.random.default_rng(seed)))
     return q, [(start, [move[:2] for move in moves]) for start, _, moves in env.trace if moves]

@@ -5,12 +5,9 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
-import numpy as np
-
-from mcrl.envs import TableEnv
-from mcrl.envs.bias_witness import reachable, read_witness
 from mcrl.mdp import MDP, Outcome, State
-from mcrl.public import Call, Exercise, Maths, Probe, Witness, Written, exact
+from mcrl.public import Call, Exercise, Maths, Probe, Witness, Written
+from mcrl.public.deferred import exact
 from mcrl.values import plain, show
 
 _ONCE_EACH = [[("A", 0, 1), ("B", 0, 2), ("C", 0, 4)]]
@@ -20,8 +17,16 @@ _OTHER_ACTION = [[("A", 0, 1), ("B", 0, 2), ("A", 1, 4)]]
 _STATES = list(product(range(12, 22), range(1, 11), (False, True)))
 
 
-def _rng() -> np.random.Generator:
+def _rng() -> Any:
+    import numpy as np
+
     return np.random.default_rng(0)
+
+
+def _env(mdp: MDP, max_steps: int | None = None, seed: int | None = None) -> Any:
+    from mcrl.envs import TableEnv
+
+    return TableEnv(mdp, max_steps, seed)
 
 
 def _share(count: int, total: int, low: float, high: float, usual: str) -> str:
@@ -41,7 +46,7 @@ def _walk(max_steps: int | None) -> Callable[[Any], object]:
         mdp = MDP({state: ((move,), (move,)) for state, move in moves.items()}, {"A": 1.0})
         policy = {"A": (0.0, 1.0), "B": (1.0, 0.0), "C": (0.0, 1.0)}
         # Only the actions of a wrong solution vary, so many tries give a steady observation.
-        env, rng = TableEnv(mdp, max_steps), _rng()
+        env, rng = _env(mdp, max_steps), _rng()
         first, *rest = (plain(generate_episode(env, policy, rng)) for _ in range(12))
         if all(other == first for other in rest):
             return first
@@ -53,7 +58,7 @@ def _walk(max_steps: int | None) -> Callable[[Any], object]:
 def _coin_flips(generate_episode: Any) -> object:
     end = (Outcome(1.0, None, 0.0),)
     mdp = MDP({"A": (end, end), "B": (end, end)}, {"A": 0.5, "B": 0.5})
-    env, rng, policy = TableEnv(mdp, seed=0), _rng(), dict.fromkeys("AB", (0.25, 0.75))
+    env, rng, policy = _env(mdp, seed=0), _rng(), dict.fromkeys("AB", (0.25, 0.75))
     steps = [step for _ in range(400) for step in list(generate_episode(env, policy, rng))[-1:]]
     starts = _share(sum(step[0] == "A" for step in steps), 400, 0.35, 0.65, "about 1 in 2")
     ones = _share(sum(step[1] == 1 for step in steps), 400, 0.62, 0.87, "about 3 in 4")
@@ -62,7 +67,7 @@ def _coin_flips(generate_episode: Any) -> object:
 
 def _long_stay(generate_episode: Any, steps: int = 1100) -> str:
     stay = (Outcome(1.0, "A", 0.0),)
-    env = TableEnv(MDP({"A": (stay, stay)}, {"A": 1.0}), steps)
+    env = _env(MDP({"A": (stay, stay)}, {"A": 1.0}), steps)
     try:
         actions = [int(step[1]) for step in generate_episode(env, {"A": (0.5, 0.5)}, _rng())]
     except RecursionError:  # the grader allows deeper calls than Python does by default
@@ -178,6 +183,8 @@ def _policy_in(state: Any) -> str:
 
 
 def _witness(answer: Any) -> str:
+    from mcrl.envs.bias_witness import reachable, read_witness
+
     try:
         mdp, state, _ = read_witness(plain(answer))
     except ValueError as error:
@@ -246,7 +253,7 @@ EXERCISES = [
             ),
             Probe(
                 "Each action has exactly the policy's probability",
-                exact.actions,
+                exact("actions"),
                 f"{_EVERY_WAY}, for two steps with action probabilities (1/3, 0.0004, the rest)",
             ),
         ],
@@ -294,7 +301,7 @@ EXERCISES = [
             Probe("Cards run from 1 to 10", _cards_seen, "the values seen in 400 draws"),
             Probe("Four ranks in 13 count 10", _tens, "the share of tens in 6,000 draws"),
             Probe("The deck is infinite", _packs, "the number of tens in 52 draws, 20 times over"),
-            Probe("Each card has exactly its probability", exact.cards, _EVERY_WAY),
+            Probe("Each card has exactly its probability", exact("cards"), _EVERY_WAY),
         ],
     ),
     Exercise(
@@ -327,7 +334,7 @@ EXERCISES = [
         probes=[
             Probe("The dealer ends on 17 or more", _dealer_stops, "300 hands from a 6"),
             # This one names the cards that go wrong, which says more than the shares below.
-            Probe("Every hand follows the rules", exact.dealer, "soft hands, and long ones"),
+            Probe("Every hand follows the rules", exact("dealer"), "soft hands, and long ones"),
             Probe(
                 "Totals from a 10 are as likely as they should be", _dealer_from_ten, "1,200 hands"
             ),
@@ -359,10 +366,12 @@ EXERCISES = [
                 _after_hits,
                 "200 hands with P(hit) = 0.25, and 150 that stick only on 21",
             ),
-            Probe("Rare hands follow the rules", exact.hands, "naturals, long hands and soft 17s"),
+            Probe(
+                "Rare hands follow the rules", exact("hands"), "naturals, long hands and soft 17s"
+            ),
             Probe(
                 "Each decision has exactly the policy's probability",
-                exact.decisions,
+                exact("decisions"),
                 f"{_EVERY_WAY}, with P(hit) = 0.6373",
             ),
         ],
