@@ -5,6 +5,9 @@ import pytest
 from mcrl_grader.commands.export import export
 from mcrl_grader.course.layout import Course
 from mcrl_grader.errors import UserError
+from mcrl_grader.gradebook import folder
+from mcrl_grader.gradebook.decisions import Kind
+from mcrl_grader.gradebook.opening import open_gradebook
 from mcrl_grader.records import Origin
 from sample_results import failed, graded, passed, publish, ungraded, written
 from toy import MCRL_GRADER
@@ -174,3 +177,15 @@ def test_a_worksheet_that_was_used_before_is_called_stale(out, capsys):
     assert "new one (1):\n  s001" in capsys.readouterr().out
     exported(out, MOODLE.replace("Yes,-,-", 'Yes,-,"Monday, 4 May 2026, 9:00 AM"', 1))
     assert "Moodle will skip" not in capsys.readouterr().out
+
+
+def test_pages_and_totals_are_rebuilt_only_if_they_are_behind(out):
+    report = out / folder.REPORT
+    report.write_text("<title>Class report")
+    exported(out, CANVAS)
+    assert report.read_text() == "<title>Class report"
+    with open_gradebook(out) as book:
+        book.decide("s001", "control", Kind.COMMENT, text="Neatly done.")
+    exported(out, CANVAS)
+    assert "Neatly done." in folder.page_path(out, "s001", "control").read_text(encoding="utf-8")
+    assert "Neatly done." in report.read_text(encoding="utf-8")

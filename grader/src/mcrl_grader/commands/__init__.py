@@ -1,6 +1,6 @@
 """One module for each `mcrl-grader` command, holding a function of the same name.
 
-Every module here is imported at start-up, so each imports its machinery only when run.
+`--help` imports every module here, so each imports its machinery only when run.
 """
 
 from pathlib import Path

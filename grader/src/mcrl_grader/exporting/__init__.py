@@ -17,7 +17,7 @@ from mcrl_grader.gradebook.opening import open_gradebook
 from mcrl_grader.gradebook.submissions import entries
 from mcrl_grader.lms.filling import StudentResult, fill, lms_of, require_fillable
 from mcrl_grader.lms.roster import Roster, read_roster
-from mcrl_grader.review.publishing import publish
+from mcrl_grader.review.publishing import publish_if_stale
 from mcrl_grader.text import one_line, print_lines
 
 _STALE = (
@@ -50,7 +50,7 @@ def export_grades(
         _refuse_another_assignments(book, assignment, roster)
         require_fillable(roster, index, _results(book, assignment, set()), scale=scale)
         resubmitted = _take_in_facts(book, assignment, roster)
-        print_changes(book.course, publish(book).changes)
+        print_changes(book.course, publish_if_stale(book))
 
         results = _results(book, assignment, resubmitted)
         spreading = {} if individually else spreading_grades(roster, index, results)

@@ -34,6 +34,17 @@ def publish_if_changed(book: Gradebook) -> list[Change]:
     return changes + publish(book).changes if changes else []
 
 
+def publish_if_stale(book: Gradebook) -> list[Change]:
+    """Likewise, but a new comment or a lost file counts too. Each page's checksum tells."""
+    has_totals = all((book.out / name).exists() for name in (folder.GRADES, folder.REPORT))
+    if has_totals and all(
+        all(map(StudentPages(book, assignment).is_current, book.grades(assignment)))
+        for assignment in book.assignments()
+    ):
+        return publish_if_changed(book)
+    return publish(book).changes
+
+
 def with_pages(book: Gradebook, assignment: str, stored: Iterable[Record]) -> Iterator[Record]:
     """Write each record's page while others are graded. Left to `publish`, they use one core."""
     pages = None

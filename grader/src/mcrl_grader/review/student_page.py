@@ -44,18 +44,27 @@ class StudentPages:
         )
 
     def write(self, grade: Grade) -> None:
-        """Unless the checksum on the page's first line shows that nothing has changed."""
+        """Unless nothing has changed."""
+        if not self.is_current(grade):
+            page = self._stamp(grade) + self.render(grade).partition(b"\n")[2]
+            write_atomically(self._path(grade), page)
+
+    def is_current(self, grade: Grade) -> bool:
+        """By the checksum on the page's first line."""
+        stamp = self._stamp(grade)
+        try:
+            with self._path(grade).open("rb", buffering=0) as page:
+                return page.read(len(stamp)) == stamp
+        except FileNotFoundError:
+            return False
+
+    def _stamp(self, grade: Grade) -> bytes:
         checksum = self._common.copy()
         checksum.update(msgspec.json.encode(grade))
-        stamp = f"<!doctype html><!-- {checksum.hexdigest()[:32]} -->\n".encode()
-        path = page_path(self._book.out, grade.record.student, grade.record.assignment)
-        try:
-            with path.open("rb", buffering=0) as page:
-                if page.read(len(stamp)) == stamp:
-                    return
-        except FileNotFoundError:
-            pass
-        write_atomically(path, stamp + self.render(grade).partition(b"\n")[2])
+        return f"<!doctype html><!-- {checksum.hexdigest()[:32]} -->\n".encode()
+
+    def _path(self, grade: Grade) -> Path:
+        return page_path(self._book.out, grade.record.student, grade.record.assignment)
 
 
 def own_code(book: Gradebook, record: Record) -> dict[str, str]:
