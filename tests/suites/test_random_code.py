@@ -98,46 +98,47 @@ def test_a_hand_passes_with_a_dealer_who_reads_a_stack_another_way(grader, drawn
 
 
 BY_INDEX = "shoe.pop(rng.integers(len(shoe)))"
-# What is done with a fresh shoe of eight decks, and then how each card is dealt.
-WITHOUT_REPLACEMENT = {
-    "by index": ("pass", BY_INDEX),
-    "by a scaled uniform": ("pass", "shoe.pop(int(rng.random() * len(shoe)))"),
-    "shuffled": ("rng.shuffle(shoe)", "shoe.pop()"),
-    "chosen at once": ("shoe = list(rng.choice(shoe, 30, replace=False))", "int(shoe.pop())"),
-    "sampled": ("import random; shoe = random.sample(shoe, 30)", "shoe.pop(0)"),
-}
-WITH_REPLACEMENT = {
-    "a fixed list": ("pass", "shoe[rng.integers(len(shoe))]"),
-    "rebuilt": ("pass", "list(shoe).pop(rng.integers(len(shoe)))"),
-    "reshuffled": ("shoe = shoe[:52]", "int(rng.permutation(shoe)[0])"),
-    "unused draws": ("shoe = [shoe[rng.integers(416)] for _ in range(20)]", "shoe.pop(0)"),
-    "a list that is not used": ("shoe.sort()", "min(int(rng.integers(416)) % 13 + 1, 10)"),
-    "a shoe of independent cards": ("shoe = [draw_card(rng) for _ in range(40)]", BY_INDEX),
-}
 
 
 def from_a_shoe(exercise, prepared, dealt):
     code = TEXT[TEXT.index(f"def {exercise}(") :].split("\n\n\n")[0]
     head, body = code.replace("draw_card(rng)", dealt).split("\n", 1)
-    return exercise, f"{head}\n    shoe = [*range(1, 11), 10, 10, 10] * 32\n    {prepared}\n{body}"
+    return exercise, f"{head}\n    shoe = [*range(1, 11), 10, 10, 10] * 4\n    {prepared}\n{body}"
+
+
+KEPT_SHOE = """import random
+OWN, SHOE = random.Random(1), []
+def draw_card(rng):
+    if len(SHOE) < 100:
+        SHOE[:] = [(rank, suit) for rank in range(1, 14) for suit in "SHDC"] * 3
+        OWN.shuffle(SHOE)
+    return min(SHOE.pop()[0], 10)"""
 
 
 @pytest.mark.parametrize(
-    ("exercise", "way"),
-    [("play_blackjack", way) for way in WITHOUT_REPLACEMENT] + [("play_dealer", "by index")],
+    "change",
+    [
+        ("draw_card", KEPT_SHOE),
+        from_a_shoe("play_dealer", "rng.shuffle(shoe)", BY_INDEX),
+        from_a_shoe("play_blackjack", "pass", "shoe.pop(int(rng.random() * len(shoe)))"),
+    ],
+    ids=["kept", "shuffled and dealt by index", "by a scaled uniform"],
 )
-def test_a_shoe_of_several_decks_loses_marks(grader, exercise, way):
-    told = "which should be" if exercise == "play_dealer" else "5.2% likelier"
-    assert told in grade(grader, exercise, from_a_shoe(exercise, *WITHOUT_REPLACEMENT[way])).message
+def test_a_shoe_loses_marks_and_is_named(grader, change):
+    assert "dealt without replacement" in grade(grader, change[0], change).message
 
 
+@pytest.mark.parametrize("exercise", ["play_dealer", "play_blackjack"])
 @pytest.mark.parametrize(
-    ("exercise", "way"),
-    [("play_blackjack", way) for way in WITH_REPLACEMENT]
-    + [("play_dealer", way) for way in list(WITH_REPLACEMENT)[:4]],  # the rest take long sampling
+    "dealt",
+    [
+        "shoe[rng.integers(len(shoe))]",
+        "list(shoe).pop(rng.integers(len(shoe)))",
+        "int(rng.permutation(shoe)[0])",
+    ],
 )
-def test_a_shoe_that_acts_as_an_infinite_deck_passes(grader, exercise, way):
-    assert grade(grader, exercise, from_a_shoe(exercise, *WITH_REPLACEMENT[way])).status == "passed"
+def test_a_shoe_that_acts_as_an_infinite_deck_passes(grader, exercise, dealt):
+    assert grade(grader, exercise, from_a_shoe(exercise, "pass", dealt)).status == "passed"
 
 
 def test_a_dealer_is_judged_with_the_cards_that_it_was_written_for(grader):

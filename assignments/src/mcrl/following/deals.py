@@ -5,11 +5,10 @@ from functools import cache
 from itertools import permutations
 from typing import NamedTuple
 
-from mcrl.following.draws import ANY_CARD, Deck
+from mcrl.following.draws import Deck
 
 DECK = Deck((*range(1, 11), 10, 10, 10), "draw_card", spare=(5, 9, 2, 10, 7, 4, 8, 3, 10, 6) * 3)
 HELPER_ONLY = DECK._replace(guesses=False)
-WEIGHED = DECK._replace(spare=(ANY_CARD,) * 60, weighs=True)
 
 # What is dealt before the player's hits. Whatever the dealer has not had by then comes after them.
 #   S  the card shown     H  the dealer's second card     D  all the dealer's other cards

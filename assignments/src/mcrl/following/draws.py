@@ -1,10 +1,8 @@
 """The choices of one run, each made as a script says and noted with its probability."""
 
 import math
-from bisect import bisect
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from itertools import accumulate
 from numbers import Real
 from typing import Any, NamedTuple, NoReturn
 
@@ -12,7 +10,6 @@ import numpy as np
 
 from mcrl.following.shoes import equal_cards
 
-ANY_CARD = 0  # in a stack that is weighed, a card that is left to chance
 MOST_OPTIONS = 4096  # a wider draw can only be followed as a seed
 _SLIVER = 1e-12  # of the unit interval: what rounding leaves between two cuts that should meet
 _LEAST_CHANCE = 1e-18  # ends a path that stays in a rejection loop
@@ -31,15 +28,12 @@ class Deck(NamedTuple):
 
     The `spare` cards follow any stack, for code that draws more than it needs. With `guesses`, a
     stack also feeds other draws that have the deck's probabilities, as if they listed it in order.
-    If it `weighs`, a stack feeds every draw with an option for each card or rank, whatever their
-    probabilities, and the run's chance is that of getting the stacked cards.
     """
 
     ranks: tuple[int, ...]
     helper: str
     spare: tuple[int, ...] = ()
     guesses: bool = True
-    weighs: bool = False
 
 
 @lru_cache(maxsize=256)
@@ -121,10 +115,7 @@ class Draws:
 
     def pick(self, chances: Sequence[float]) -> int:
         """One of the options, by its index."""
-        if self.deck and self.deck.weighs:
-            if len(chances) in (len(self.deck.ranks), len(deck_law(self.deck)[0])):
-                return self._weighed(chances)
-        elif self._stacked is not None and len(chances) > 2 and (at := self._places(chances)):
+        if self._stacked is not None and len(chances) > 2 and (at := self._places(chances)):
             places = at[self.card()]
             return places[(len(self.cards) + self.cards[0]) % len(places)]
         depth = len(self.picks)
@@ -168,24 +159,11 @@ class Draws:
 
     def card(self) -> int:
         assert self.deck
-        if self._stacked is not None and not self.deck.weighs:
+        if self._stacked is not None:
             return self._next_stacked()
         cards, chances = deck_law(self.deck)
-        card = cards[self.pick(chances)]
-        if self._stacked is None:
-            self.cards.append(card)
-        return card
-
-    def _weighed(self, chances: Sequence[float]) -> int:
-        assert self.deck
-        if (card := self._next_stacked()) == ANY_CARD:
-            ends = list(accumulate(chances))
-            return bisect(ends, self._real_uniform() * ends[-1])
-        option = deck_law(self.deck)[0].index(card)
-        self.chance *= chances[option]
-        if self.chance < _LEAST_CHANCE:
-            raise TooUnlikely
-        return option
+        self.cards.append(cards[self.pick(chances)])
+        return self.cards[-1]
 
     def _next_stacked(self) -> int:
         assert self.deck

@@ -5,7 +5,7 @@ import os
 import pickle
 import random
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from operator import index
@@ -156,7 +156,16 @@ def following(draws: Draws, rng: FollowedGenerator, others: Iterable[object]) ->
     watched: list[Any] = [rng.beneath, np.random.mtrand._rand, vars(random)["_inst"]]
     watched += [each for each in others if _is_real_generator(type(each))]
     before = [*map(_state, watched)]
-    replacements = _replacements(draws, rng)
+    with replaced(_replacements(draws, rng)):
+        yield
+    if before != [*map(_state, watched)]:
+        raise Lost
+
+
+@contextmanager
+def replaced(by_owner: Mapping[Any, Mapping[str, object]]) -> Iterator[None]:
+    """Replace these functions of modules and classes, for this thread."""
+    replacements = [(owner, *entry) for owner, own in by_owner.items() for entry in own.items()]
     originals = [vars(owner).get(name) for owner, name, _ in replacements]
     try:
         for owner, name, replacement in replacements:
@@ -168,8 +177,6 @@ def following(draws: Draws, rng: FollowedGenerator, others: Iterable[object]) ->
                 delattr(owner, name)
             else:
                 setattr(owner, name, original)
-    if before != [*map(_state, watched)]:
-        raise Lost
 
 
 def _in_this_thread(replacement: Any, original: Any) -> Callable[..., Any]:
@@ -204,7 +211,7 @@ def _state(generator: Any) -> object:
     return pickle.dumps(state)
 
 
-def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, object]]:
+def _replacements(draws: Draws, rng: FollowedGenerator) -> dict[Any, dict[str, object]]:
     def randint(low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Any:
         return rng.integers(low, high, size, dtype)
 
@@ -229,7 +236,7 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
         draws.use_seed(None if seed is rng else seed)
         return rng
 
-    by_owner: dict[Any, dict[str, object]] = {
+    return {
         # The other methods of `Random`, and the module's functions, are written with these.
         random.Random: {
             "random": lambda _: draws.uniform(),
@@ -260,4 +267,3 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> list[tuple[Any, str, 
         # Every seed of a new numpy generator passes through here.
         np.random.bit_generator: {"_coerce_to_uint32_array": draws.lose},
     }
-    return [(owner, *entry) for owner, entries in by_owner.items() for entry in entries.items()]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from mcrl.following.draws import Deck, Draws, Lost, TooUnlikely, deck_law
+from mcrl.following.draws import Deck, Draws, Lost, TooUnlikely
 from mcrl.following.sources import FollowedEnv, FollowedGenerator, following
 from mcrl.mdp import MDP
 
@@ -22,6 +22,13 @@ class Path(NamedTuple):
     picks: Sequence[int]  # the option taken at each draw
     cards: Sequence[int]  # those taken from the deck
     result: Any
+
+
+def gives_cards(helper: Callable[[object], Any], deck: Deck) -> bool:
+    rng = np.random.default_rng(0)
+    with suppress(Exception):
+        return all(helper(rng) in deck.ranks for _ in range(_HELPER_TRIALS))
+    return False
 
 
 class Walker:
@@ -43,11 +50,8 @@ class Walker:
     def vouch_for(self, helper: Callable[[object], Any]) -> None:
         """`draw_card` may only stand in for a helper that gives the same cards."""
         assert self.draws.deck
-        rng, (cards, _) = np.random.default_rng(0), deck_law(self.draws.deck)
-        with suppress(Exception):
-            if all(helper(rng) in cards for _ in range(_HELPER_TRIALS)):
-                return
-        raise Lost
+        if not gives_cards(helper, self.draws.deck):
+            raise Lost
 
     @contextmanager
     def following(self, others: Iterable[object]) -> Iterator[None]:

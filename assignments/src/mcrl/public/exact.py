@@ -3,14 +3,19 @@
 Each gives `NO_FAULT` for code that cannot be followed, which the sampling probes still test.
 """
 
+import math
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import wraps
-from itertools import product
+from itertools import product, takewhile
 from random import Random
 from typing import Any
 
+import numpy as np
+
 from mcrl.envs.cards import BUST, CARD_LAW, blackjack, dealer_law, stick_on
+from mcrl.following import questions
 from mcrl.following.deals import (
     DECK,
     HELPER_ONLY,
@@ -22,13 +27,16 @@ from mcrl.following.deals import (
 )
 from mcrl.following.draws import Lost
 from mcrl.following.laws import Decision, first_fault
+from mcrl.following.replacement import Question, find_excess
 from mcrl.following.sources import every_generator
+from mcrl.following.steering import Steering
 from mcrl.following.walks import Walker
 from mcrl.mdp import MDP, Outcome, State
 from mcrl.values import plain, show
 
 NO_FAULT = "no fault in the exact probabilities"
 _REPEATS = 300
+_LEVEL, _SHOE_SECONDS, _SHOE_DRAWS = 1e-7, 4, 60_000
 
 # The dealer's cards from the one shown, and the final total.
 _DEALERS = [
@@ -119,6 +127,34 @@ def _dealing(function: Any) -> Walker:
     return walker
 
 
+def _shoe(function: Any, *asked: Question) -> str | None:
+    """For code that does not take its cards from a stack. Call it after `_dealing`."""
+    namespace = getattr(function, "__globals__", {})
+    for question in asked:
+        steering = Steering(0, DECK)
+        if DECK.helper in namespace:
+            namespace[DECK.helper] = steering.draw_card
+        if excess := find_excess(steering, lambda: function, question, _LEVEL, _SHOE_SECONDS):
+            return excess.explain(question)
+    return None
+
+
+def _kept_shoe(draw_card: Any) -> str | None:
+    rng, deadline = np.random.default_rng(0), time.process_time() + _SHOE_SECONDS
+    turns = takewhile(lambda _: time.process_time() < deadline, range(_SHOE_DRAWS))
+    drawn = [plain(draw_card(rng)) for _ in turns]
+    if not all(isinstance(card, int | float) for card in drawn):
+        return None
+    happened, chances = questions.scarce_draws(drawn)
+    # By the Azuma-Hoeffding inequality.
+    if 2 * max(happened.sum() - chances.sum(), 0) ** 2 < -len(drawn) * math.log(_LEVEL):
+        return None
+    return (
+        f"{questions.SCARCE} in {happened.mean():.1%} of {len(drawn):,} draws, which should be "
+        f"{chances.mean():.1%}. The deck is infinite: draw every card afresh from all the ranks."
+    )
+
+
 def _one_step(states: str, prizes: Sequence[float], again: bool = False) -> MDP:
     moves: dict[State, tuple[tuple[Outcome, ...], ...]] = {
         state: tuple((Outcome(1.0, state if again else None, prize),) for prize in prizes)
@@ -145,7 +181,9 @@ def cards(draw_card: Any) -> str | None:
         yield Decision("The card", card if isinstance(card, int | float) else show(card), CARD_LAW)
 
     walker = Walker()
-    return _fault(walker, lambda: plain(draw_card(walker.rng)), read)
+    with suppress(Lost):
+        return _fault(walker, lambda: plain(draw_card(walker.rng)), read)
+    return _kept_shoe(draw_card)
 
 
 @_quiet_when_lost
@@ -168,6 +206,12 @@ def actions(generate_episode: Any) -> str | None:
 @_quiet_when_lost
 def dealer(play_dealer: Any) -> str | None:
     walker = _dealing(play_dealer)
+    with suppress(Lost):
+        return _stacked_dealers(play_dealer, walker)
+    return _shoe(play_dealer, questions.dealer())
+
+
+def _stacked_dealers(play_dealer: Any, walker: Walker) -> str | None:
     for (showing, *drawn), total in _DEALERS:
 
         def run(showing: int = showing) -> Any:
@@ -180,7 +224,7 @@ def dealer(play_dealer: Any) -> str | None:
         with walker.following(()):
             path = walker.take(run, (), drawn)
         if not path or path.chance < 1:  # it draws in a way of its own, so walk its smallest tree
-            return _fault(walker, run, read, most=1000)
+            return _fault(walker, run, read, most=1000) or walker.draws.lose()
         if path.result != total:
             fault = _fault(walker, run, read, most=20_000)
             return fault and f"{fault} Try the cards {named([showing, *drawn])}."
@@ -191,6 +235,12 @@ def dealer(play_dealer: Any) -> str | None:
 @_quiet_when_lost
 def hands(play_blackjack: Any) -> str | None:
     walker = _dealing(play_blackjack)
+    with suppress(Lost):
+        return _stacked_hands(play_blackjack, walker)
+    return _shoe(play_blackjack, questions.deal(), questions.showdown())
+
+
+def _stacked_hands(play_blackjack: Any, walker: Walker) -> str | None:
     policies = {total: stick_on(total) for total in (12, 13, 17)}
 
     def is_right(order: str, stick: int, deal: Deal, reward: int) -> bool:

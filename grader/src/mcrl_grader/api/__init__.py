@@ -3,6 +3,7 @@
 from mcrl.calls import Calls
 from mcrl.following.draws import Deck
 from mcrl.following.laws import Decision
+from mcrl.following.replacement import Question
 from mcrl.precision import tolerance
 from mcrl.values import difference, show
 from mcrl_grader.api.checks import check
@@ -33,6 +34,7 @@ __all__ = [
     "Expected",
     "Given",
     "Number",
+    "Question",
     "Real",
     "Run",
     "Stack",

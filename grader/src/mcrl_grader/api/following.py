@@ -8,7 +8,6 @@ import hashlib
 import math
 import random
 from collections.abc import Callable, Iterable, Sequence
-from itertools import islice
 from typing import Annotated, Any, NamedTuple
 
 import msgspec
@@ -16,15 +15,16 @@ import msgspec
 from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
 from mcrl.following.laws import TOLERANCE, Decision, Fault, first_fault, is_complete
+from mcrl.following.replacement import Excess, Question
 from mcrl.values import Placeholder
 from mcrl_grader.api.draw import Case
 from mcrl_grader.api.shapes import shaped
-from mcrl_grader.api.statistics import Threshold
+from mcrl_grader.api.statistics import SAMPLING_TIME, Threshold
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import Wrong
 from mcrl_grader.sandbox.protocol import Env, pack
-from mcrl_grader.sandbox.requests import Retrace, Stack, Walk
+from mcrl_grader.sandbox.requests import FindExcess, Retrace, Stack, Walk
 from mcrl_grader.sandbox.session import Stopped
 
 ReadDecisions = Callable[[Run], Iterable[Decision]]
@@ -32,9 +32,6 @@ ReadDecisions = Callable[[Run], Iterable[Decision]]
 _LEAST_REPEATS, _MOST_REPEATS = 40, 1000
 _PATHS_ONCE_FAILED = 300
 _MOST_REMEMBERED = 2000
-_LEAST_EXCESS = 1.005  # times the right chance: any less would take too many runs to prove
-_LEAST_RATIO = 0.8  # below it a run missed the result, perhaps with cards kept from another call
-_BATCH, _MOST_BATCHES = 100, 60
 _WALK_SHARE = 0.3  # of an exercise's CPU limit, after which a walk gives what it has
 
 
@@ -107,39 +104,23 @@ def deal(
     ]
 
 
-def too_likely(
-    trial: Trial,
-    case: Case,
-    is_meant: Callable[[Any], bool],
-    chance: float,
-    deck: Deck,
-    layouts: Sequence[Sequence[Stack]],
-) -> float | None:
-    """Importance sampling: a run is steered to its stack's cards, and weighed by their chance.
-
-    A layout's stacks exclude each other. So for right code the weight of its runs that give the
-    result is on average at most `chance`, and Ville's inequality bounds the product of the ratios.
-    """
+def too_likely(trial: Trial, question: Question, deck: Deck | None) -> Excess | None:
+    """The student's process does the proving here, since a false report can only cost it marks."""
     trial.next_test()
-    packed = pack(tuple(case.values()))
-
-    def ratios(chosen: Sequence[Sequence[Stack]], as_proof: bool) -> list[float]:
-        scripts = [(packed, *stack, ()) for layout in chosen for stack in layout]
-        paths = _paths(trial, Retrace(scripts, deck, as_proof))
-        if len(paths) != len(scripts):
-            return [0.0] * len(chosen)
-        weights = (path.chance if path and is_meant(path.result[0]) else 0.0 for path in paths)
-        return [sum(islice(weights, len(layout))) / chance for layout in chosen]
-
-    first = ratios(layouts, as_proof=False)
-    layout, seen = layouts[first.index(max(first))], list[float]()
-    for _ in range(_MOST_BATCHES if max(first) > _LEAST_EXCESS else 0):
-        seen += ratios([layout] * _BATCH, as_proof=True)
-        if min(seen) < _LEAST_RATIO:
-            break
-        if sum(map(math.log, seen)) > -math.log(trial.shared.level):
-            return chance * sum(seen) / len(seen)
-    return None
+    session = trial.session
+    if session.hangs_when_followed or trial.has_failed:
+        return None
+    seconds = SAMPLING_TIME * session.cpu_seconds
+    request = FindExcess(question, deck, trial.shared.level, trial.seed("steering"), seconds)
+    try:
+        with session.own_clock(SAMPLING_TIME + 1):
+            (found,) = msgspec.convert(session.request(request).values, tuple[Excess | None])
+    except Stopped as stop:
+        session.hangs_when_followed = stop.status == "timeout"
+        return None
+    except msgspec.ValidationError:
+        return None
+    return found if found and found.event in question.law else None
 
 
 def _paths(trial: Trial, request: Walk | Retrace) -> list[_Path | None]:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
+from mcrl.following.replacement import Question
 from mcrl.variants import Variant
 from mcrl_grader.api import caps, following, sampling, screens, statistics
 from mcrl_grader.api.draw import Case, Draw
@@ -160,21 +161,14 @@ class Student:
         """
         return following.deal(self._trial, deck, stacks, as_proof)
 
-    def too_likely(
-        self,
-        case: Case,
-        is_meant: Callable[[Any], bool],
-        chance: float,
-        *,
-        deck: Deck,
-        layouts: Sequence[Sequence[Stack]],
-    ) -> float | None:
-        """The probability of a rare result, if it is proved to be above `chance`.
+    def expect_replacement(self, question: Question, *, deck: Deck | None = None) -> None:
+        """No event of the `question` is too likely because dealt cards are not put back.
 
-        `deck` must weigh. Each layout holds the stacks that give the result in one order of
-        dealing, and any two of them must differ in a card.
+        This is slow for code that shuffles or uses up a shoe, so ask only about work that `follow`
+        or `deal` did not clear. A `deck` replaces the student's helper that draws a card.
         """
-        return following.too_likely(self._trial, case, is_meant, chance, deck, layouts)
+        if excess := following.too_likely(self._trial, question, deck):
+            raise Wrong(excess.explain(question))
 
     def expect_events(
         self,

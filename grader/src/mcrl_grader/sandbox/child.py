@@ -24,7 +24,7 @@ from mcrl.values import plain, printable
 from mcrl_grader.sandbox import drawing, helpers, requests
 from mcrl_grader.sandbox.cases import LiveCase, repeat_first_given
 from mcrl_grader.sandbox.constants import whole_numbers
-from mcrl_grader.sandbox.following import Follower
+from mcrl_grader.sandbox.following import Follower, excess
 from mcrl_grader.sandbox.generator import seeded
 from mcrl_grader.sandbox.protocol import (
     LENGTH,
@@ -121,6 +121,8 @@ class Child:
                 self._return_paths(self._follower(request.deck, request.case).walk(request))
             case requests.Retrace(scripts, deck):
                 self._return_paths(self._follower(deck, scripts[0][0]).retrace(request))
+            case requests.FindExcess():
+                self._return(excess(self._program.load, self._name, self._right_helpers(), request))
             case requests.ListNumbers():
                 self._return(whole_numbers(self._load()))
             case requests.ListUses():

@@ -10,13 +10,28 @@ import numpy as np
 from mcrl.calls import invoke, substituted
 from mcrl.envs import TableEnv
 from mcrl.following.draws import Deck, Lost
+from mcrl.following.replacement import Excess, find_excess
 from mcrl.following.sources import FollowedEnv, every_generator
-from mcrl.following.walks import Path, Walker
+from mcrl.following.steering import Steering
+from mcrl.following.walks import Path, Walker, gives_cards
 from mcrl_grader.sandbox.protocol import RNG, Env, Given
-from mcrl_grader.sandbox.requests import Retrace, Walk
+from mcrl_grader.sandbox.requests import FindExcess, Retrace, Walk
 
 Load = Callable[[str, Mapping[str, object]], Any]
 Proxies = Mapping[str, Callable[..., Any]]
+
+
+def excess(load: Load, name: str, proxies: Proxies, request: FindExcess) -> Excess | None:
+    """The code is loaded again for every run, so a shoe that it keeps is as new each time."""
+    question, steering = request.question, Steering(request.seed, request.deck)
+    overrides = dict(proxies)
+    if deck := request.deck:
+        own = cache(partial(load, deck.helper, proxies))
+        if deck.helper in proxies or gives_cards(lambda rng: own()(rng), deck):
+            overrides[deck.helper] = steering.draw_card
+    return find_excess(
+        steering, lambda: load(name, overrides), question, request.level, request.seconds
+    )
 
 
 class Follower:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from mcrl.following.draws import Deck
+from mcrl.following.replacement import Question
 from mcrl.submission import Cell, Reading
 
 
@@ -96,6 +97,17 @@ class Retrace:
 
 
 @dataclass(frozen=True)
+class FindExcess:
+    """An event that is too likely, as cards dealt without replacement make it; or nothing."""
+
+    question: Question
+    deck: Deck | None
+    level: float
+    seed: int
+    seconds: float
+
+
+@dataclass(frozen=True)
 class ListNumbers:
     """The whole numbers in the code that the exercise reaches."""
 
@@ -162,6 +174,7 @@ Request = (
     | DrawFigure
     | Walk
     | Retrace
+    | FindExcess
     | ListNumbers
     | ListUses
     | ListReadings

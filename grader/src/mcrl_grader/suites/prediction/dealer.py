@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import cache, partial
 from typing import Any
 
+from mcrl.following import questions
 from mcrl.following.deals import DECK, named
 from mcrl_grader.api import (
     RNG,
@@ -27,7 +28,7 @@ _WALKS = (1500, 30_000)  # paths: enough to show a plain fault, then the whole t
 
 def tests(showings: int) -> int:
     """The most that `expect_dealer` makes for that many cards."""
-    return 1 + (len(_WALKS) + 1) * showings
+    return 2 + (len(_WALKS) + 1) * showings
 
 
 def expect_dealer(student: Student, showings: Sequence[int]) -> None:
@@ -36,11 +37,14 @@ def expect_dealer(student: Student, showings: Sequence[int]) -> None:
     student.expect_law(_what(showings[-1]), totals, _law(showings[-1]))
     hands, stacks = _stacked(tuple(showings))
     slips: dict[int, str] = {}
-    for (cards, total), dealt in zip(hands, student.deal(DECK, stacks), strict=True):
+    results = student.deal(DECK, stacks)
+    for (cards, total), dealt in zip(hands, results, strict=True):
         if not dealt:
             slips.setdefault(cards[0], "")
         elif _result(dealt.value) != total and not slips.get(cards[0]):
             slips[cards[0]] = _slip(cards, dealt.cards, dealt.value)
+    if questions.SHOWING in slips and not all(dealt and dealt.cards for dealt in results):
+        student.expect_replacement(questions.dealer(), deck=DECK)
     for showing in sorted(slips, reverse=True):  # the higher the card, the fewer the paths
         case = {"showing": showing, "rng": RNG}
         read = partial(_decisions, _what(showing), _law(showing))

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcrl.envs import HIT, STICK
+from mcrl.following.questions import SCARCE, scarce_draws
 from mcrl.mdp import Policy
 from mcrl_grader.api import Event, outcomes
 from mcrl_reference.blackjack import CARD_LAW, start_law
@@ -18,19 +19,12 @@ from .blackjack import LAWS, STATES, Hand
 
 def card_events(cards: list[float]) -> list[Event]:
     events = outcomes("The card", cards, CARD_LAW)
-    drawn, chance = np.array(cards, dtype=int), CARD_LAW[10]
+    drawn = np.array(cards, dtype=int)
     chances = np.array([0, *CARD_LAW.values()])[drawn]
-    # A deck that is used up makes good a shortage of tens, and a surplus too.
-    surplus = np.cumsum((drawn == 10) - chance)
-    short = (surplus < np.cumsum(surplus) / np.arange(1, len(cards) + 1))[:-1]
     return [
         *events,
         Event("A card repeats the one before", drawn[1:] == drawn[:-1], chances[:-1]),
-        Event(
-            "A draw evens out the number of tens so far",
-            (drawn[1:] == 10) == short,
-            np.where(short, chance, 1 - chance),
-        ),
+        Event(SCARCE, *scarce_draws(drawn.tolist())),
     ]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from mcrl.envs import HIT, STICK
+from mcrl.following import questions
 from mcrl.following.deals import DECK
 from mcrl.mdp import Policy
 from mcrl_grader.api import (
@@ -23,7 +24,7 @@ from mcrl_grader.api import (
 from mcrl_reference import blackjack
 
 from . import blackjack as table
-from . import cases, dealer, odds, shoe, stacked
+from . import cases, dealer, odds, stacked
 
 
 @check("draw_card", points=0.5)
@@ -38,7 +39,7 @@ def test_card_values(student: Student) -> None:
         raise Wrong(f"The values drawn were {show(sorted(seen))}.")
 
 
-@check("draw_card", points=1.5, random_tests=3)
+@check("draw_card", points=1.5, random_tests=4)
 def test_card_law(student: Student) -> None:
     """A card counts 10 with probability 4/13, and each other value with probability 1/13.
 
@@ -51,6 +52,7 @@ def test_card_law(student: Student) -> None:
 
     student.expect_law("The card", cards(student.samples(100)), blackjack.CARD_LAW)
     if not student.follow({"rng": RNG}, _card_decisions, returns=Number):
+        student.expect_replacement(questions.cards())
         student.expect_events(lambda size: odds.card_events(cards(size)))
 
 
@@ -200,12 +202,12 @@ def test_hits(student: Student) -> None:
         return odds.hit_events(table.play_by_the_rules(student, size, _MOSTLY_HIT))
 
     if stacked.expect_rules(student, HIT) != "cleared":
-        shoe.expect_replacement(student)
+        student.expect_replacement(questions.deal(), deck=DECK)
         student.expect_events(sample)
 
 
 # Last, since its sample is by far the largest, and shrinks once another check has failed.
-@check("play_blackjack", points=2.5, random_tests=1)
+@check("play_blackjack", points=2.5, random_tests=2)
 def test_deals_and_showdowns(student: Student) -> None:
     """Hands are dealt, won, tied and lost as the rules say. A natural is a plain 21.
 
@@ -218,8 +220,10 @@ def test_deals_and_showdowns(student: Student) -> None:
         return odds.deal_events(hands) + odds.showdown_events(hands)
 
     table.play_by_the_rules(student, 20, _STICK_ON_14)
-    match stacked.expect_rules(student, STICK):
-        case "suspect":
-            student.expect_events(sample, effect=_SLIGHT)
-        case "not followed":
-            student.expect_events(sample)
+    if (verdict := stacked.expect_rules(student, STICK)) == "cleared":
+        return
+    student.expect_replacement(questions.showdown(), deck=DECK)  # the dealer may have a shoe
+    if verdict == "suspect":
+        student.expect_events(sample, effect=_SLIGHT)
+    else:
+        student.expect_events(sample)
