@@ -1,8 +1,10 @@
 """The choices of one run, each made as a script says and noted with its probability."""
 
 import math
+from bisect import bisect
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from numbers import Real
 from typing import Any, NamedTuple, NoReturn
 
@@ -104,6 +106,11 @@ class Draws:
         stack = [card for place, card in enumerate(self.cards) if place not in cards]
         real = [realise(self._real_uniform) for realise in self._undecided]
         return script, None if self._stacked is None else stack, real
+
+    def any_of(self, chances: Sequence[float]) -> int:
+        """A real draw, which belongs to no path."""
+        ends = list(accumulate(chances))
+        return bisect(ends, self._real_uniform() * ends[-1])
 
     def _real_uniform(self) -> float:
         return self._arbitrary(2**53) / 2**53

@@ -23,6 +23,7 @@ from mcrl.following.steering import Cards, Slot, Source, Steering
 from mcrl.values import plain
 
 _FIRST_RUNS = 20
+_MOST_DRAWS = 36  # in one run. More fill a buffer or shuffle by hand, and cannot be charted.
 _MOST_UNSEEN = 8  # cards that may have left a shoe before its first draw
 _EXAMPLES, _MOST_TRIES = RANKS, 12_000
 _REACH = 7  # how many cards may follow the last that was seen to matter
@@ -69,7 +70,8 @@ def find_excess(
 ) -> Excess | None:
     """An event that is proved too likely. For right code there is one with chance `level` at most.
 
-    `load` gives the exercise for each run, which must keep nothing from the runs before.
+    `load` gives the exercise for each run, which must keep nothing from the runs before. The search
+    has `seconds`, and a proof as many again.
     """
     try:
         with steering.active():
@@ -83,7 +85,7 @@ class _Search:
         self, steering: Steering, load: Callable[[], Any], question: Question, seconds: float
     ) -> None:
         self._steering, self._load, self._question = steering, load, question
-        self._deadline = time.process_time() + seconds
+        self._seconds, self._deadline = seconds, time.process_time() + seconds
         self._random = steering.noise
 
     def excess(self, level: float) -> Excess | None:
@@ -128,6 +130,8 @@ class _Search:
         shoes, firsts = set(), []
         for _ in range(_FIRST_RUNS):
             self._results({}, notes=True)
+            if len(self._steering.shoes) > _MOST_DRAWS:
+                raise Lost
             shoes |= {frozenset(shoe.items()) for shoe in self._steering.shoes}
             firsts += [Counter(s) for s in self._steering.shoes if sum(s.values()) > RANKS][:1]
         is_shuffled = any(source.shuffle is not None for source in self._steering.options)
@@ -244,6 +248,7 @@ class _Search:
         Ville's inequality the wealth then ever reaches 1 / `level` with at most that probability.
         """
         ends, right = np.cumsum([leaf.chance for leaf in leaves]), self._question.law[event]
+        self._deadline = time.process_time() + self._seconds
         log_wealth, total, runs = 0.0, 0.0, 0
         while log_wealth > _HOPELESS:
             plan, chance = leaves[ends.searchsorted(self._random.random() * ends[-1])]

@@ -23,11 +23,13 @@ class FaceDown:
         self._value: Any = None
 
     def turned(self) -> Any:
-        if self._run is not self._draws.picks:  # kept from an earlier call
-            self._draws.lose()
+        is_kept = self._run is not self._draws.picks  # from an earlier call
+        self._draws.is_lost |= is_kept
         if self._value is None:
             total = self._left.total()
-            option = self._draws.decide([count / total for count in self._left.values()])
+            chances = [count / total for count in self._left.values()]
+            # A notebook goes on using what its code kept, so that must stay a random card.
+            option = self._draws.any_of(chances) if is_kept else self._draws.decide(chances)
             self._value = list(self._left)[option]
             self._left[self._value] -= 1
         return self._value

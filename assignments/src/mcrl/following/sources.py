@@ -156,8 +156,11 @@ def following(draws: Draws, rng: FollowedGenerator, others: Iterable[object]) ->
     watched: list[Any] = [rng.beneath, np.random.mtrand._rand, vars(random)["_inst"]]
     watched += [each for each in others if _is_real_generator(type(each))]
     before = [*map(_state, watched)]
-    with replaced(_replacements(draws, rng)):
-        yield
+    try:
+        with replaced(_replacements(draws, rng)):
+            yield
+    finally:
+        draws.start((), None)  # so that the last run's cards count as kept too
     if before != [*map(_state, watched)]:
         raise Lost
 

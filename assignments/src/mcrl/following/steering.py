@@ -22,6 +22,9 @@ from mcrl.following.draws import MOST_OPTIONS, Deck, Lost, deck_law
 from mcrl.following.shoes import VALUES, shoe_in_sight
 from mcrl.following.sources import replaced
 
+_SHOE_SIZES = range(52, 8 * 52 + 1, 52)
+_PLAIN = (int, str, float, np.generic)
+_COMPOUND = (dict, list, tuple)
 _END = 12  # cards at each end of a shuffle, where dealing can begin
 
 
@@ -247,7 +250,14 @@ class _SteeredGenerator(np.random.Generator):
     def random(self, size: Any = None, *more: Any, **named: Any) -> Any:
         if size is None and not more and not named:
             return self._steering.uniform()
-        return self._noise.random(size, *more, **named)
+        drawn = self._noise.random(size, *more, **named)
+        if drawn.ndim == 1 and len(drawn) in _SHOE_SIZES:  # perhaps keys to sort a shoe by
+            shoe = shoe_in_sight(len(drawn))
+            drawn[self._steering.order(shoe if len(shoe) else range(len(drawn)))] = np.sort(drawn)
+        return drawn
+
+    def permuted(self, x: Any, **named: Any) -> Any:
+        return self._noise.permuted(x, **named) if named or np.ndim(x) > 1 else self.permutation(x)
 
     def integers(
         self,
@@ -308,13 +318,13 @@ def _places(cards: Sequence[Hashable], card: Hashable) -> list[int]:
 
 def _name(item: Any) -> Hashable:
     """What a card is called in every run, though its class may be defined afresh for each."""
-    if isinstance(item, int | float | str | np.generic):
+    if isinstance(item, _PLAIN):
         return item
     if isinstance(item, Enum):
-        return item.name
+        return item._name_
     if isinstance(item, tuple) and all(type(part) in (int, str) for part in item):
         return item
     parts = getattr(item, "__dict__", item)
-    if isinstance(parts, dict | list | tuple):
+    if isinstance(parts, _COMPOUND):
         return tuple(map(_name, parts.values() if isinstance(parts, dict) else parts))
     return repr(item)

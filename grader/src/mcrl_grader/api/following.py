@@ -113,7 +113,7 @@ def too_likely(trial: Trial, question: Question, deck: Deck | None) -> Excess | 
     seconds = SAMPLING_TIME * session.cpu_seconds
     request = FindExcess(question, deck, trial.shared.level, trial.seed("steering"), seconds)
     try:
-        with session.own_clock(SAMPLING_TIME + 1):
+        with session.own_clock(2 * SAMPLING_TIME + 1):
             (found,) = msgspec.convert(session.request(request).values, tuple[Excess | None])
     except Stopped as stop:
         session.hangs_when_followed = stop.status == "timeout"
