@@ -39,6 +39,7 @@ _START_RUNS = [
 ]
 # Each ε for code that cannot be followed, and the effect to look for. The first shows a floor.
 _SAMPLED = ((0.0004, 0.001), (2 / 3, 0.01))
+_LATE = 1100  # episodes: a decay that sets in after a few may take this long to show
 _GREEDY_RUN = _certain("A", (1, -0.5), steps=2)
 SOFT_TESTS, START_TESTS, GREEDY_TESTS = len(_SOFT_RUNS) + 2, len(_START_RUNS) + 1, 1
 
@@ -68,6 +69,7 @@ def expect_never_exploring(student: Student, epsilon: runs.Exploring) -> None:
 
 def expect_lasting(student: Student, size: int, *, scheduled: bool) -> None:
     """At ε = 1 with many actions a greedy one is rare, so a surplus late in a run stands out."""
+    size = max(size, _LATE)
     count = size + student.samples(100)
     epsilon: runs.Exploring = (lambda count: [1.0] * count) if scheduled else 1.0
     learning = runs.learn(student, lambda d: arcade(d, {0: None}, 16), count, 0.0, epsilon)
