@@ -43,6 +43,8 @@ class Expected:
     are_weights: bool = False
 
     def difference(self, got: Any) -> str | None:
+        if got == self.value:  # as for most right work, and much quicker to find out
+            return None
         return difference(
             self.value, got, blank=self.blank, scale=self.scale, are_weights=self.are_weights
         )

@@ -8,7 +8,7 @@ loses a mark with probability at most `BUDGET`, whatever the tests have in commo
 
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -25,11 +25,18 @@ _STAKES = 0.9 * 0.5 ** np.arange(8)[:, None]
 Floats = NDArray[np.float64]
 
 
-def _tails(count: ArrayLike, n: int, chance: ArrayLike) -> tuple[Floats, Floats]:
-    """P(X <= count) and P(X >= count) for a binomial X."""
-    from scipy.special import bdtr, bdtrc
+@lru_cache(maxsize=256)
+def _tails(n: int, chance: float) -> Floats:
+    """For each count, the smaller of P(X <= count) and P(X >= count) for a binomial X.
 
-    return bdtr(count, n, chance), bdtrc(np.subtract(count, 1), n, chance)
+    Importing scipy for this would take as long as grading several submissions.
+    """
+    counts = np.arange(n + 1)
+    if not 0 < chance < 1:
+        return np.asarray(counts == round(n * chance), dtype=float)
+    log_ways = np.append(0, np.cumsum(np.log(counts[:0:-1] / counts[1:])))
+    masses = np.exp(log_ways + counts * np.log(chance) + counts[::-1] * np.log1p(-chance))
+    return np.minimum(np.cumsum(masses), np.cumsum(masses[::-1])[::-1])
 
 
 def stray_outcomes(
@@ -39,11 +46,9 @@ def stray_outcomes(
 
     Each count gets an exact binomial test on both sides, with a Bonferroni correction.
     """
-    seen = np.array([counts.get(outcome, 0) for outcome in law])
-    chances = np.clip(list(law.values()), 0, 1)
-    tails = np.minimum(*_tails(seen, sum(counts.values()), chances))
-    outcomes, threshold = list(law), level / (2 * len(law))
-    return [outcomes[n] for n in tails.argsort(kind="stable") if tails[n] <= threshold]
+    n, threshold = sum(counts.values()), level / (2 * len(law))
+    tails = {outcome: _tails(n, chance)[counts.get(outcome, 0)] for outcome, chance in law.items()}
+    return sorted((each for each in law if tails[each] <= threshold), key=tails.__getitem__)
 
 
 def mean_strays(values: ArrayLike, lowest: ArrayLike, highest: ArrayLike, level: float) -> bool:
@@ -136,7 +141,7 @@ class Look:
 
     def _rejects(self, n: int, chance: float, level: float, count: int) -> bool:
         if self.width is None:
-            return bool(np.minimum(*_tails(count, n, chance)) <= level / (2 * len(self.chances)))
+            return bool(_tails(n, chance)[count] <= level / (2 * len(self.chances)))
         ends, mean = np.array([0.0, 1.0]), np.array(chance)
         return bool(_log_wealth(ends, mean, mean, [n - count, count]) >= -np.log(level))
 

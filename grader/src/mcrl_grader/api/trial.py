@@ -4,6 +4,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeVar
 
 from mcrl.variants import Variant
@@ -25,9 +26,14 @@ class Shared:
     cleared: set[Hashable] = field(default_factory=set)  # walks that were found right
     looks: dict[tuple[str, int], Look | Threshold] = field(default_factory=dict)
 
-    def seed(self, *labels: object) -> int:
+    def seed(self, *labels: Hashable) -> int:
         """Student code sees some of these, so none may reveal the secret."""
-        return int.from_bytes(hashlib.sha256(repr((self.secret, *labels)).encode()).digest()[:15])
+        return _hashed(self.secret, *labels)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _hashed(*labels: Hashable) -> int:
+    return int.from_bytes(hashlib.sha256(repr(labels).encode()).digest()[:15])
 
 
 @dataclass

@@ -110,53 +110,71 @@ class Examination:
         if off_limits and (reason := questions.borrowing(setup.select(), off_limits)):
             points = self._grader.suite.points(setup.exercise)
             return Attempt(setup, ExerciseResult("failed", 0, points, reason), [])
-        best = self._attempt(setup, self._explain)
-        if not self._explain or best.result.status in _SETTLED:
-            return best
+        if not self._explain:
+            return self._attempt(setup, explain=False)
         with ExitStack() as processes:
+            # With a wrong helper the work will most likely fail, and proving that can be slow.
+            helped = None
+            if wrong := self._wrong_helpers(setup.exercise):
+                helped = self._retry(setup.exercise, {}, wrong, processes)
+                if helped.result.status == "passed":
+                    return helped
+            best = self._attempt(setup, explain=True)
+            if best.result.status in _SETTLED:
+                return best
             # A value that takes too long to compute goes to a person, so once is enough.
             if best.result.status != "timeout" or self._is_function(setup.exercise):
-                best = self._best_of_retries(best, processes)
+                best = self._best_of_retries(best, helped, processes)
             if held := self._held(setup.exercise, best.result):
                 return best._replace(result=held)
             if best.result.status in ("failed", "error") and not best.result.diagnosis:
                 self._grader.diagnoser.diagnose(setup.exercise, best.setup.select(), best.result)
         return best
 
-    def _best_of_retries(self, first: Attempt, processes: ExitStack) -> Attempt:
+    def _best_of_retries(
+        self, first: Attempt, helped: Attempt | None, processes: ExitStack
+    ) -> Attempt:
         """Under each reading that could matter, with the student's helpers and then right ones."""
-
-        def new_session(cells: list[Cell]) -> Session:
-            return processes.enter_context(closing(self._grader.session(cells)))
-
-        exercise = first.setup.exercise
         best, timeouts = first, 0
         for readings, names in self._retries(first):
             if best.result.status in _SETTLED:
                 break
             if readings and timeouts == _MOST_PLAIN_TIMEOUTS:
                 continue
-            helpers = None
-            if names:
-                solution = new_session(self._grader.solution)
-                helpers = RightHelpers(exercise, names, solution, self._grader.shared)
-            # Top-level code may do anything to its process, so it gets one of its own.
-            session = new_session(self._cells) if readings else self._session
-            retried = self._attempt(Setup(exercise, session, readings, helpers), not readings)
+            if helped and not readings and names == helped.result.helpers:
+                retried = helped
+            else:
+                retried = self._retry(first.setup.exercise, readings, names, processes)
             timeouts += bool(readings) and retried.result.status == "timeout"
+            helpers = retried.setup.helpers
             if helpers and retried.result.status != "passed" and helpers.gave(retried.returned):
                 first.result.notes.append(helpers.note_on_handing_on)
             elif _is_better(retried, best):
-                best, retried.result.helpers = retried, names
+                best = retried
         return best
+
+    def _retry(
+        self, exercise: str, readings: dict[str, Reading], names: list[str], processes: ExitStack
+    ) -> Attempt:
+        """With right versions of the functions in `names`."""
+
+        def new_session(cells: list[Cell]) -> Session:
+            return processes.enter_context(closing(self._grader.session(cells)))
+
+        helpers = None
+        if names:
+            solution = new_session(self._grader.solution)
+            helpers = RightHelpers(exercise, names, solution, self._grader.shared)
+        # Top-level code may do anything to its process, so it gets one of its own.
+        session = new_session(self._cells) if readings else self._session
+        attempt = self._attempt(Setup(exercise, session, readings, helpers), not readings)
+        attempt.result.helpers = names
+        return attempt
 
     def _retries(self, first: Attempt) -> list[tuple[dict[str, Reading], list[str]]]:
         """The readings of each further try, and the functions that right ones stand in for."""
-        exercise, order = first.setup.exercise, self._grader.suite.order
-        is_attempted = first.result.status != "not_attempted"
-        used = self._ask(exercise, requests.ListUses()) if is_attempted else []
-        # Earlier exercises only, or two functions could earn marks by calling each other.
-        earlier = [name for name in order[: order.index(exercise)] if name in used]
+        exercise = first.setup.exercise
+        earlier = self._earlier_uses(exercise) if first.result.status != "not_attempted" else []
         inherited = {
             name: reading
             for name in earlier
@@ -171,6 +189,20 @@ class Examination:
         if unsound := [name for name in functions if not self._is_sound(name)]:
             tries += [(each, unsound) for each in ({}, *plain)]
         return tries
+
+    def _earlier_uses(self, exercise: str) -> list[str]:
+        """Earlier exercises only, or two functions could earn marks by calling each other."""
+        used, order = self._ask(exercise, requests.ListUses()), self._grader.suite.order
+        return [name for name in order[: order.index(exercise)] if name in used]
+
+    def _wrong_helpers(self, exercise: str) -> list[str]:
+        """The earlier functions that the exercise uses, and that have lost marks."""
+        wrong = {
+            name
+            for name, attempt in self._best.items()
+            if attempt.result.status not in _SETTLED and self._is_function(name)
+        }
+        return [name for name in self._earlier_uses(exercise) if name in wrong] if wrong else []
 
     def _is_sound(self, helper: str) -> bool:
         """Rounded probabilities are right, yet numpy refuses to draw from them."""

@@ -11,6 +11,8 @@ from mcrl.envs import RecordingEnv
 from mcrl_grader.sandbox import given
 from mcrl_grader.sandbox.protocol import RNG, Env, Given, pack
 
+_PLAIN = frozenset({bool, dict, float, int, list, str, tuple})
+
 
 class LiveCase:
     """`record` is that of its `Env`, or else of its first `Given`. Cases are numbered from 1.
@@ -22,14 +24,18 @@ class LiveCase:
         self, packed: bytes, rng: Callable[[], np.random.Generator], seed: int, number: int
     ) -> None:
         self.record: list[Any] | None = None
-        self._rng, self._seed, self._number = rng, seed, number
+        self._arguments = arguments = pickle.loads(packed)
+        self._has_calls = self._has_given = False
+        if not _PLAIN.issuperset(map(type, arguments)):
+            self._rng, self._seed, self._number = rng, seed, number
+            self._fill_placeholders()
+
+    def _fill_placeholders(self) -> None:
         self._envs: list[tuple[Env, RecordingEnv]] = []
         self._instances: dict[bytes | int, Any] = {}
         self._turn = 0
-        arguments = pickle.loads(packed)
-        self._has_calls = bool(arguments) and isinstance(arguments[-1], Calls)
-        self._arguments = arguments = substituted(arguments, self._lasting)
-        self._editable = [place for place, a in enumerate(arguments) if type(a) in (dict, list)]
+        self._has_calls = isinstance(self._arguments[-1], Calls)
+        self._arguments = arguments = substituted(self._arguments, self._lasting)
         self._has_given = any(isinstance(each, Given) for each in every_argument(arguments))
 
     def result_of(self, exercise: Callable[..., Any]) -> Any:
@@ -38,10 +44,7 @@ class LiveCase:
             self._instances.clear()
             arguments = substituted(arguments, self._fresh)
             self._turn += 1
-        if self._editable:
-            arguments = arguments.copy()
-            for place in self._editable:
-                arguments[place] = arguments[place].copy()
+        arguments = [each.copy() if type(each) in (dict, list) else each for each in arguments]
         return invoke(exercise, arguments) if self._has_calls else exercise(*arguments)
 
     def _lasting(self, argument: Any) -> Any:

@@ -1,24 +1,23 @@
 """What the trusted process can ask of a student's process."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from mcrl.following.draws import Deck
 from mcrl.following.replacement import Question
 from mcrl.submission import Cell, Reading
 
 
-@dataclass(frozen=True)
-class Open:
+class Open(Struct, frozen=True):
     """Read a submission. None of it runs yet."""
 
     cells: list[Cell]
     exercises: list[str]
 
 
-@dataclass(frozen=True)
-class Select:
+class Select(Struct, frozen=True):
     """Turn to an exercise, in a fresh namespace where `right_helpers` replace the student's."""
 
     exercise: str
@@ -27,20 +26,17 @@ class Select:
     readings: Mapping[str, Reading]  # of the exercises that are not loaded in the usual way
 
 
-@dataclass(frozen=True)
-class Reseed:
+class Reseed(Struct, frozen=True):
     """Seed `random` and `np.random`."""
 
     seed: int
 
 
-@dataclass(frozen=True)
-class Read:
+class Read(Struct, frozen=True):
     """The value of the exercise, which is a variable."""
 
 
-@dataclass(frozen=True)
-class Call:
+class Call(Struct, frozen=True):
     """The function's results: `times` for each packed case, with one generator for them all."""
 
     cases: list[bytes]
@@ -48,8 +44,7 @@ class Call:
     seed: int
 
 
-@dataclass(frozen=True)
-class Repeat:
+class Repeat(Struct, frozen=True):
     """For a process with no student code: the records that a packed `Given` makes of these calls.
 
     They are those of a `Call` with one case and this `seed`.
@@ -60,8 +55,7 @@ class Repeat:
     records: Sequence[Any]
 
 
-@dataclass(frozen=True)
-class DrawFigure:
+class DrawFigure(Struct, frozen=True):
     """The pixels of the figure that the function draws."""
 
 
@@ -72,8 +66,7 @@ class Stack(NamedTuple):
     answers: Mapping[tuple[Any, ...], Any] = {}
 
 
-@dataclass(frozen=True)
-class Walk:
+class Walk(Struct, frozen=True):
     """The paths that the function's draws can take, within `most` of them and `seconds`."""
 
     case: bytes
@@ -87,8 +80,7 @@ class Walk:
 Script = tuple[bytes, tuple[int, ...] | None, Mapping[tuple[Any, ...], Any], tuple[int, ...]]
 
 
-@dataclass(frozen=True)
-class Retrace:
+class Retrace(Struct, frozen=True):
     """The path of each script, or None. `as_proof` looks harder for draws that are not followed."""
 
     scripts: Sequence[Script]
@@ -96,8 +88,7 @@ class Retrace:
     as_proof: bool
 
 
-@dataclass(frozen=True)
-class FindExcess:
+class FindExcess(Struct, frozen=True):
     """An event that is too likely, as cards dealt without replacement make it; or nothing."""
 
     question: Question
@@ -107,55 +98,46 @@ class FindExcess:
     seconds: float
 
 
-@dataclass(frozen=True)
-class ListNumbers:
+class ListNumbers(Struct, frozen=True):
     """The whole numbers in the code that the exercise reaches."""
 
 
-@dataclass(frozen=True)
-class ListUses:
+class ListUses(Struct, frozen=True):
     """The other exercises that this one reaches."""
 
 
-@dataclass(frozen=True)
-class ListReadings:
+class ListReadings(Struct, frozen=True):
     """The other ways to read the file that could change what the exercise does."""
 
 
-@dataclass(frozen=True)
-class FindBorrowed:
+class FindBorrowed(Struct, frozen=True):
     """The first of these names of the kit's that the exercise uses, if any."""
 
     off_limits: Sequence[str]
 
 
-@dataclass(frozen=True)
-class QuoteRecovered:
+class QuoteRecovered(Struct, frozen=True):
     """Each exercise whose answer was found in a comment or a text cell, and then its text."""
 
 
-@dataclass(frozen=True)
-class ExplainDoubt:
+class ExplainDoubt(Struct, frozen=True):
     """Why a person should look at an exercise that ended so, and its text; or nothing."""
 
     is_function: bool
     status: str
 
 
-@dataclass(frozen=True)
-class ListSetupErrors:
+class ListSetupErrors(Struct, frozen=True):
     """The top-level statements that failed while the exercise was loaded."""
 
 
-@dataclass(frozen=True)
-class Observe:
+class Observe(Struct, frozen=True):
     """What the public probes see of the exercise."""
 
     public_code: bytes
 
 
-@dataclass(frozen=True)
-class RunHelper:
+class RunHelper(Struct, frozen=True):
     """For the solution's process: `count` results of a function that stands in for a student's."""
 
     name: str

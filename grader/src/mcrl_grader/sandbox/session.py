@@ -118,8 +118,9 @@ class Session:
         is_full = len(self.returned) >= _MOST_RETURNED or self.bytes_received > _MOST_RETURNED_BYTES
         if isinstance(request, Call) and not is_full:
             self.returned += reply.values[: _MOST_RETURNED // 8]
-        room = self._limits.output_kb * 1024 - len(self.output)
-        self.output += without_addresses(reply.output[:room])[:room]
+        if reply.output:
+            room = self._limits.output_kb * 1024 - len(self.output)
+            self.output += without_addresses(reply.output[:room])[:room]
         if failure := reply.failure:
             failure.message = without_addresses(failure.message[:MAX_MESSAGE])
             if failure.kind == "memory":
