@@ -27,7 +27,7 @@ EXACT_TOTAL = "student.replay(numbers, fsum, longest=60)"
 @pytest.fixture(scope="module", autouse=True)
 def one_server():
     """Starting a server costs more than most of these audits do."""
-    server = launcher_for(toy.COURSE.settings)
+    server = launcher_for(toy.COURSE, "toy")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(grader, "launcher_for", lambda *_: server)
         patch.setattr(server, "close", lambda: None)

@@ -21,6 +21,20 @@ StepResult = tuple[State, float, bool, bool, dict[str, Any]]
 TracedEpisode = tuple[State, bool, list[tuple[int, float, State | None, bool]]]
 
 
+class ActionSpace(Discrete[np.int64]):
+    """Most code only reads `n`, so this is seeded when it is first sampled."""
+
+    def __init__(self, n: int, env_seed: int | None) -> None:
+        super().__init__(n)
+        self._env_seed = env_seed
+
+    @property
+    def np_random(self) -> np.random.Generator:
+        if self._np_random is None:
+            self.seed(_seed_for("actions", self._env_seed))
+        return super().np_random
+
+
 class StateSpace(Space[State]):
     """The states of an MDP, as a Gymnasium space."""
 
@@ -85,25 +99,26 @@ class TableEnv(gymnasium.Env[State, int]):
     # Spaces and numpy generators cost more than a short episode, so they are built on first use.
     @cached_property
     def action_space(self) -> Discrete[np.int64]:  # type: ignore[override]
-        return Discrete(self.mdp.n_actions, seed=self._seed_for("actions"))
+        return ActionSpace(self.mdp.n_actions, self._seed)
 
     @cached_property
     def observation_space(self) -> StateSpace:  # type: ignore[override]
-        return StateSpace(self.mdp.states, seed=self._seed_for("states"))
+        return StateSpace(self.mdp.states, seed=_seed_for("states", self._seed))
+
+    @cached_property
+    def _np_random(self) -> np.random.Generator:  # type: ignore[override]
+        if self._np_random_seed is None:
+            self._np_random_seed = _seed_for("np_random", self._seed)
+        return np.random.default_rng(self._np_random_seed)
 
     @property
     def np_random(self) -> np.random.Generator:
-        if self._np_random is None:
-            super().reset(seed=self._seed_for("np_random"))
-        return super().np_random
+        return self._np_random
 
     @np_random.setter
     def np_random(self, value: np.random.Generator) -> None:
         self._np_random, self._np_random_seed = value, -1
         self._random = _stream("dynamics", int(value.integers(2**63)))
-
-    def _seed_for(self, purpose: str) -> int:
-        return _stream(purpose, self._seed).getrandbits(63)
 
     @cached_property
     def _finder(self) -> StateSpace:
@@ -128,7 +143,10 @@ class TableEnv(gymnasium.Env[State, int]):
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[State, dict[str, Any]]:
         if seed is not None:
-            super().reset(seed=index(seed))
+            if index(seed) < 0:
+                raise gymnasium.error.Error(f"a seed must be 0 or more, not {seed}")
+            self._np_random_seed = index(seed)
+            vars(self).pop("_np_random", None)
             self._random = _stream("dynamics", seed)
         if options:
             state = self._requested_state(options)
@@ -202,6 +220,10 @@ class RecordingEnv(TableEnv):
         state, reward, terminated, truncated, _ = result = TableEnv.step(self, action)
         self.trace[-1][2].append((action, reward, None if terminated else state, truncated))
         return result
+
+
+def _seed_for(purpose: str, seed: int | None) -> int:
+    return _stream(purpose, seed).getrandbits(63)
 
 
 def _stream(purpose: str, seed: int | None) -> Random:

@@ -36,7 +36,8 @@ def _tails(n: int, chance: float) -> Floats:
         return np.asarray(counts == round(n * chance), dtype=float)
     log_ways = np.append(0, np.cumsum(np.log(counts[:0:-1] / counts[1:])))
     masses = np.exp(log_ways + counts * np.log(chance) + counts[::-1] * np.log1p(-chance))
-    return np.minimum(np.cumsum(masses), np.cumsum(masses[::-1])[::-1])
+    tails: Floats = np.minimum(np.cumsum(masses), np.cumsum(masses[::-1])[::-1])
+    return tails
 
 
 def stray_outcomes(

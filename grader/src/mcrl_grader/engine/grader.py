@@ -6,8 +6,6 @@ from contextlib import closing
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
-import msgspec
-
 from mcrl.public import load_pack
 from mcrl.submission import Cell, Unreadable, read_cells
 from mcrl.submission.stray_answers import Lesson
@@ -17,7 +15,6 @@ from mcrl_grader.api.checks import Check
 from mcrl_grader.api.statistics import BUDGET
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trial import Shared, Trial
-from mcrl_grader.course.attachments import attachments
 from mcrl_grader.course.layout import REFERENCE, Course
 from mcrl_grader.course.lesson_text import lesson_text
 from mcrl_grader.course.public_data import own_numbers
@@ -49,11 +46,18 @@ class Grader:
     Code is confined wherever it can be. Unless it is `trusted`, nowhere else will do.
     """
 
-    def __init__(self, course: Course, name: str, seed: int, *, trusted: bool = False) -> None:
+    def __init__(
+        self,
+        course: Course,
+        name: str,
+        seed: int,
+        *,
+        trusted: bool = False,
+        launcher: Launcher | None = None,
+    ) -> None:
         self.course, self.assignment = course, course.assignment(name)
         self._trusted, self._ready = trusted, False
-        self._attachments = attachments(self.assignment)
-        self.launcher = self._new_launcher()
+        self.launcher = launcher or launcher_for(course, name)
         try:
             self.suite = load_suite(course, name)
             self._own_numbers = own_numbers(self.assignment)
@@ -87,7 +91,7 @@ class Grader:
         try:
             if not self._ready:
                 self.launcher.close()
-                self.launcher = self._new_launcher()
+                self.launcher = launcher_for(self.course, self.assignment.name)
                 self._test_confinement()
             cells = read_cells(filename, data, with_text=True)
             with closing(self.session(cells)) as session:
@@ -147,12 +151,6 @@ class Grader:
         """By exercise, the names in the kit that would do its work."""
         public = load_pack(self.assignment.public) if self.assignment.public.is_file() else {}
         return {name: exercise.off_limits for name, exercise in public.items()}
-
-    def _new_launcher(self) -> Launcher:
-        settings = self.course.settings
-        libraries = (*settings.extra_imports, *self.assignment.drawing_libraries)
-        settings = msgspec.structs.replace(settings, extra_imports=libraries)
-        return launcher_for(settings, self._attachments)
 
     def _test_confinement(self) -> None:
         secrets = [*self.assignment.suite_files, self.assignment.source, REFERENCE / "exact.py"]

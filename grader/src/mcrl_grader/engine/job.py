@@ -13,6 +13,7 @@ from mcrl_grader.records import Record, RecordStatus
 
 if TYPE_CHECKING:
     from mcrl_grader.engine.grader import Grader
+    from mcrl_grader.sandbox.launcher import Launcher
 
 _LIBRARIES = ("gymnasium", "hypothesis", "mpmath", "numpy", "scipy", "sympy")
 
@@ -32,10 +33,12 @@ class Job:
     seed: int
     trusted: bool = False
 
-    def grader(self) -> "Grader":
+    def grader(self, launcher: "Launcher | None" = None) -> "Grader":
         from mcrl_grader.engine.grader import Grader
 
-        return Grader(self.course, self.assignment, self.seed, trusted=self.trusted)
+        return Grader(
+            self.course, self.assignment, self.seed, trusted=self.trusted, launcher=launcher
+        )
 
     def ungraded(self, student: str, status: RecordStatus, message: str) -> Record:
         return Record.ungraded(student, self.assignment, self.max_score, status, message)

@@ -9,11 +9,13 @@ import threading
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import closing, contextmanager, nullcontext
 from itertools import islice
 from typing import TYPE_CHECKING
 
 from mcrl_grader.engine.job import Job, Task
 from mcrl_grader.records import Record
+from mcrl_grader.sandbox.launcher import WarmServer, launcher_for
 
 if TYPE_CHECKING:
     from mcrl_grader.engine.grader import Grader
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 _IN_HAND = 4  # tasks for each worker, so that none waits while a record is stored
 
 _grader: "Grader | None" = None
+_server: WarmServer | None = None
 
 
 def cores() -> int:
@@ -30,19 +33,34 @@ def cores() -> int:
 def grade_locally(job: Job, tasks: Iterable[Task], workers: int) -> Iterator[Record]:
     """If a worker dies, what the pool had in hand is tried again, one task at a time."""
     waiting = iter(tasks)
-    while suspects := (yield from _grade_until_broken(job, waiting, workers)):
+    while True:
+        with _loaded_for_workers(job) if workers > 1 else nullcontext():
+            suspects = yield from _grade_until_broken(job, waiting, workers)
+        if not suspects:
+            return
         for task in suspects:
             if (yield from _grade_until_broken(job, iter([task]), 1)):
                 yield job.ungraded(task.student, "grader_error", "The grading process died twice.")
 
 
-def _grade_until_broken(
-    job: Job, tasks: Iterator[Task], workers: int
-) -> Generator[Record, None, list[Task]]:
-    if workers > 1:  # once here, rather than in every worker
+@contextmanager
+def _loaded_for_workers(job: Job) -> Iterator[None]:
+    """The suite and a server load once and side by side. Workers that fork get copies of both."""
+    global _server
+    with closing(launcher_for(job.course, job.assignment)) as launcher:
         from mcrl_grader.engine.suite import load_suite
 
         load_suite(job.course, job.assignment)
+        _server = launcher if isinstance(launcher, WarmServer) else None
+        try:
+            yield
+        finally:
+            _server = None
+
+
+def _grade_until_broken(
+    job: Job, tasks: Iterator[Task], workers: int
+) -> Generator[Record, None, list[Task]]:
     pool = worker_pool(workers)
     running: dict[Future[Record], Task] = {}
     suspects: list[Task] = []
@@ -92,5 +110,5 @@ def _start_worker(start: Callable[[], None] | None) -> None:
 def _grade(job: Job, task: Task) -> Record:
     global _grader
     if not _grader:
-        _grader = job.grader()
+        _grader = job.grader(_server.forked() if _server else None)
     return _grader.grade(*task)

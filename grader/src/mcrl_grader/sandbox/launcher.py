@@ -7,13 +7,19 @@ import socket
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any, Protocol
 
+import msgspec
+
 from mcrl.lesson_modules import provide
+from mcrl_grader.course.attachments import attachments
+from mcrl_grader.course.layout import Course
 from mcrl_grader.course.settings import Settings
 from mcrl_grader.sandbox.data_folder import DataFolder
+from mcrl_grader.sandbox.protocol import NEW_CHILD, NEW_SERVER
 from mcrl_grader.sandbox.signals import prepare_signals
 
 _INHERITED = ("LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PATH", "TMPDIR")
@@ -33,17 +39,53 @@ class Launcher(Protocol):
     def close(self) -> None: ...
 
 
-def launcher_for(settings: Settings, files: Mapping[str, Path] = _NO_FILES) -> Launcher:
-    """Students' processes can read `files`, each by the relative path that is its key."""
-    return WarmServer(settings, files) if sys.platform == "linux" else Spawner(files)
+def launcher_for(course: Course, name: str) -> Launcher:
+    """Its children can import the assignment's libraries, and read its lesson's files."""
+    assignment, settings = course.assignment(name), course.settings
+    files = attachments(assignment)
+    if sys.platform != "linux":
+        return Spawner(files)
+    libraries = (*settings.extra_imports, *assignment.drawing_libraries)
+    return WarmServer(msgspec.structs.replace(settings, extra_imports=libraries), files)
 
 
-class WarmServer:
+class ServerConnection:
     """The trusted end of `server`, which exits with its children when this process does."""
+
+    def __init__(self, control: socket.socket) -> None:
+        self._control = control
+        self._problem: str | None = None
+
+    def problem(self) -> str:
+        if self._problem is None:
+            self._problem = str(self._answer())
+        return self._problem
+
+    def start(self, channel: socket.socket) -> int:
+        self.problem()
+        socket.send_fds(self._control, [NEW_CHILD], [channel.fileno()])
+        return int(self._answer())
+
+    def end(self, pid: int) -> int:
+        self._control.send(b"%d" % pid)
+        return int(self._answer())
+
+    def close(self) -> None:
+        self._control.close()
+
+    def _answer(self) -> Any:
+        if answer := self._control.recv(4096):
+            return json.loads(answer)
+        raise RuntimeError("the server that starts students' processes has stopped")
+
+
+class WarmServer(ServerConnection):
+    """Starts a server, without waiting for it to load its libraries."""
 
     def __init__(self, settings: Settings, files: Mapping[str, Path] = _NO_FILES) -> None:
         self._data = DataFolder(files)
-        self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        super().__init__(control)
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         environment |= {
             "PYTHONPATH": os.pathsep.join(filter(os.path.isabs, sys.path)),
@@ -63,31 +105,23 @@ class WarmServer:
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,
             )
-        self._problem: str | None = None
 
-    def problem(self) -> str:
-        if self._problem is None:
-            self._problem = str(self._answer())
-        return self._problem
+    def forked(self) -> ServerConnection:
+        """A copy that has nothing left to load, and that ends with this one at the latest.
 
-    def start(self, channel: socket.socket) -> int:
-        self.problem()
-        socket.send_fds(self._control, [b"fork"], [channel.fileno()])
-        return int(self._answer())
-
-    def end(self, pid: int) -> int:
-        self._control.send(b"%d" % pid)
-        return int(self._answer())
+        Processes that were forked from this one may all ask for theirs at once.
+        """
+        control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        with theirs:
+            socket.send_fds(self._control, [NEW_SERVER], [theirs.fileno()])
+        return ServerConnection(control)
 
     def close(self) -> None:
-        self._control.close()
+        with suppress(OSError):  # it may be closed already
+            self._control.shutdown(socket.SHUT_RDWR)  # since forks may hold this end too
+        super().close()
         self._process.wait()
         self._data.remove()
-
-    def _answer(self) -> Any:
-        if answer := self._control.recv(4096):
-            return json.loads(answer)
-        raise RuntimeError("the server that starts students' processes has stopped")
 
 
 class Spawner:

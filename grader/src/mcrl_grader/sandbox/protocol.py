@@ -20,6 +20,7 @@ TOO_LARGE = f"Your code returned more than the limit of {MAX_REPLY_BYTES // 2**2
 MAX_PREFETCH = 256  # results of a right helper in one reply
 MAX_FIGURE_SIDE = 1100  # pixels
 LENGTH = struct.Struct("!I")
+NEW_CHILD, NEW_SERVER = b"child", b"server"  # what the warm server is asked to fork
 
 
 class Marker(Placeholder, Enum):

@@ -13,11 +13,14 @@ import socket
 import sys
 import traceback
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from typing import NoReturn
 
 from mcrl import stand_ins
 from mcrl.lesson_modules import provide
 from mcrl_grader.sandbox import child, drawing
+from mcrl_grader.sandbox.protocol import NEW_SERVER
 from mcrl_grader.sandbox.readable import OtherPackages, libraries, packages
 from mcrl_grader.sandbox.signals import prepare_signals
 
@@ -55,8 +58,14 @@ def main(
         sys.meta_path.insert(0, OtherPackages(allowed))
         provide(path for folder in data for path in folder.iterdir())
         gc.freeze()  # or each child's first collection would copy every page
-        children: set[int] = set()
-        cleanup.callback(lambda: [_end(pid) for pid in children])
+        live = partial(_live, nowhere=nowhere, memory=address_space, enter_walls=enter_walls)
+        _serve(control, problem, live)
+
+
+def _serve(control: socket.socket, problem: str, live: Callable[[int], NoReturn]) -> None:
+    """Until `control` closes. Whatever this forked then ends too."""
+    children: set[int] = set()
+    try:
         control.send(json.dumps(problem).encode())
         while True:
             request, channels, _, _ = socket.recv_fds(control, 32, 1)
@@ -66,16 +75,31 @@ def main(
                 answer = os.fork()
                 if answer == 0:
                     control.close()
-                    _live(channels[0], nowhere, address_space, enter_walls)
+                    if request == NEW_SERVER:
+                        _serve_as_copy(channels[0], problem, live)
+                    live(channels[0])
                 os.close(channels[0])
                 children.add(answer)
             else:
                 children.remove(int(request))
                 answer = _end(int(request))
-            control.send(json.dumps(answer).encode())
+            if request != NEW_SERVER:  # a copy answers on its own channel
+                control.send(json.dumps(answer).encode())
+    finally:
+        for pid in children:
+            _end(pid)
 
 
-def _live(channel: int, nowhere: int, memory: int, enter_walls: Callable[[], None] | None) -> None:
+def _serve_as_copy(channel: int, problem: str, live: Callable[[int], NoReturn]) -> NoReturn:
+    try:
+        _serve(socket.socket(fileno=channel), problem, live)
+    finally:
+        os._exit(0)  # the jail is the first server's to remove
+
+
+def _live(
+    channel: int, nowhere: int, memory: int, enter_walls: Callable[[], None] | None
+) -> NoReturn:
     try:
         prepare_signals()
         resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
