@@ -32,6 +32,9 @@ _NEGLIGIBLE = 2e-6  # of the chance that is asked about
 _MOST_NODES = 20_000
 # Relative to the right chance. Less takes too long to prove, and more is some other mistake.
 _LEAST_EXCESS, _MOST_EXCESS = 5e-4, 0.3
+_CHART_ERROR = 0.03  # unplanned cards that are dealt early move a chart's chances
+_ENOUGH_EXCESS, _ENOUGH_NODES = 0.003, 2000  # past both, proving is quicker than charting on
+_PILOT = 300  # runs of a proof, before it is judged by its pace
 _STAKE, _HOPELESS = 0.9, -12.0  # the share of the wealth that is bet, and the log wealth to stop at
 
 
@@ -71,7 +74,7 @@ def find_excess(
     """An event that is proved too likely. For right code there is one with chance `level` at most.
 
     `load` gives the exercise for each run, which must keep nothing from the runs before. The search
-    has `seconds`, and a proof as many again.
+    has `seconds`, and as many again from the start of a proof.
     """
     try:
         with steering.active():
@@ -101,12 +104,15 @@ class _Search:
         examples = [self._varied(example, slots, n) for n, example in enumerate(examples)]
         later = [_put_off(example, slots, by) for by in (1, 2) for example in examples]
         law = self._question.law
-        for pool in (examples, examples + later)[: 1 + bool(shuffles)]:
+        pools = [examples, examples + later] if shuffles else [examples]
+        share = level / (len(pools) * len(law))
+        for pool in pools:
             chart = self._chart(pool, slots)
             gains = {e: sum(leaf.chance for leaf in chart[e]) / law[e] - 1 for e in law}
-            event = max(gains, key=gains.__getitem__)
-            if _LEAST_EXCESS < gains[event] < _MOST_EXCESS:
-                return self._proved(event, chart[event], level)
+            for event in sorted(law, key=gains.__getitem__, reverse=True):
+                is_near = -_CHART_ERROR < gains[event] < _MOST_EXCESS
+                if is_near and (found := self._proved(event, chart[event], share)):
+                    return found
             if min(gains.values()) > -_LEAST_EXCESS / 10:  # nothing is missing from the chart
                 break
         return None
@@ -204,12 +210,14 @@ class _Search:
     def _chart(self, examples: Sequence[Cards], slots: Sequence[Slot]) -> dict[str, list[_Leaf]]:
         """For each event, plans that seem to give it whatever else is dealt."""
         chart: dict[str, list[_Leaf]] = defaultdict(list)
-        least, numbers = _NEGLIGIBLE * sum(self._question.law.values()), count(1)
+        law = self._question.law
+        least, numbers = _NEGLIGIBLE * sum(law.values()), count(1)
         # The examples all give an event, so they alone would not show what it needs.
         runs_of_one_card = [{slot: self._card(slot, n) for slot in slots} for n in range(4)]
         waiting: list[tuple[float, int, Cards]] = [(-1.0, 0, {})]
-        for _ in range(_MOST_NODES):
-            if not waiting:
+        left = {event: chance * (1 + _ENOUGH_EXCESS) for event, chance in law.items()}
+        for node in range(_MOST_NODES):
+            if not waiting or (node > _ENOUGH_NODES and min(left.values()) < 0):
                 break
             plan = heapq.heappop(waiting)[2]
             events, weights, unplanned = [], [], set()
@@ -219,13 +227,12 @@ class _Search:
                 unplanned |= (self._steering.reached & example.keys()) - plan.keys()
                 if not unplanned:
                     break
-            if (chance := sum(weights) / len(weights)) < least:
-                continue
-            if not any(events):
+            if (chance := sum(weights) / len(weights)) < least or not any(events):
                 continue
             others = (self._event(plan, cards) for cards in runs_of_one_card if unplanned)
             if len(set(events)) == 1 and all(other == events[0] for other in others):
                 chart[str(events[0])].append(_Leaf(plan, chance))
+                left[str(events[0])] -= chance
                 continue
             for slot in filter(unplanned.__contains__, slots):
                 if any(self._changes(plan, slot, examples, events)):
@@ -244,20 +251,23 @@ class _Search:
     def _proved(self, event: str, leaves: Sequence[_Leaf], level: float) -> Excess | None:
         """Bet that the event is too likely, on runs that follow plans drawn by their chances.
 
-        The plans exclude each other, so for right code a run's ratio is on average at most 1. By
+        The plans exclude each other, so for right code a run's gain is on average at most 0. By
         Ville's inequality the wealth then ever reaches 1 / `level` with at most that probability.
         """
         ends, right = np.cumsum([leaf.chance for leaf in leaves]), self._question.law[event]
         self._deadline = time.process_time() + self._seconds
-        log_wealth, total, runs = 0.0, 0.0, 0
+        log_wealth, gains, squares, runs = 0.0, 0.0, 0.0, 0
         while log_wealth > _HOPELESS:
             plan, chance = leaves[ends.searchsorted(self._random.random() * ends[-1])]
             happened = self._event(plan) == event
-            ratio = happened * self._steering.weight * float(ends[-1]) / chance / right
-            log_wealth += math.log1p(_STAKE * (ratio - 1))
-            total, runs = total + ratio, runs + 1
+            gain = happened * self._steering.weight * float(ends[-1]) / chance / right - 1
+            log_wealth += math.log1p(_STAKE * gain)
+            gains, squares, runs = gains + gain, squares + gain**2, runs + 1
             if log_wealth > -math.log(level):
-                return Excess(event, right * total / runs)
+                return Excess(event, right * (1 + gains / runs))
+            spread = math.sqrt(max(squares - gains**2 / runs, 0))
+            if runs >= _PILOT and gains + 5 * spread < _LEAST_EXCESS * runs:
+                break
         return None
 
     def _card(self, slot: Slot, number: int) -> Hashable:
