@@ -11,6 +11,7 @@
 | `deals` | Stacking a deck for a hand of blackjack, in whatever order the code deals |
 | `steering` | Real draws, some of which are made to give a chosen card |
 | `replacement` | Proving with those that cards are not put back |
+| `excess` | The form of its questions and answers |
 | `questions` | The events of blackjack that it asks about |
 
 Whatever cannot be followed raises `Lost`. That says nothing about the code, which may be right.

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcrl.envs.cards import BUST, CARD_LAW, dealer_law, stick_on
-from mcrl.following.replacement import Question
+from mcrl.following.excess import Question
 
 SHOWING = 9  # from a lower card the dealer has more ways to go, and from a 10 the excess is smaller
 SCARCE = "A draw gives a card that has lately come up less than its share, as from a finite shoe,"

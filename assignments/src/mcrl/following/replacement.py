@@ -8,7 +8,6 @@ is only a guess: a bad one makes the weights too small or too uneven, and proves
 
 import heapq
 import math
-import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from copy import copy
@@ -18,6 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from mcrl.following.draws import Lost
+from mcrl.following.excess import Excess, Question
 from mcrl.following.shoes import RANKS, VALUES
 from mcrl.following.steering import Cards, Slot, Source, Steering
 from mcrl.values import plain
@@ -38,57 +38,39 @@ _PILOT = 300  # runs of a proof, before it is judged by its pace
 _STAKE, _HOPELESS = 0.9, -12.0  # the share of the wealth that is bet, and the log wealth to stop at
 
 
-class Question(NamedTuple):
-    """An exercise is called `calls` times, and `read` says which event of `law` its results are.
-
-    `read` gives None for any other results. An event's name is the start of a sentence.
-    """
-
-    arguments: tuple[Any, ...]  # before the generator
-    calls: int
-    read: Callable[[list[Any]], str | None]
-    law: Mapping[str, float]
-
-
-class Excess(NamedTuple):
-    event: str
-    chance: float
-
-    def explain(self, question: Question) -> str:
-        return (
-            f"{self.event} with probability about {self.chance:.5g}, which should be "
-            f"{question.law[self.event]:.5g}. Your cards seem to be dealt without replacement, so "
-            "that each changes the chances of the next. The deck is infinite: draw every card "
-            "afresh from all the ranks."
-        )
-
-
 class _Leaf(NamedTuple):
     plan: Cards
     chance: float
 
 
 def find_excess(
-    steering: Steering, load: Callable[[], Any], question: Question, level: float, seconds: float
+    steering: Steering,
+    load: Callable[[], Any],
+    question: Question,
+    level: float,
+    has_time: Callable[[], bool],
 ) -> Excess | None:
     """An event that is proved too likely. For right code there is one with chance `level` at most.
 
-    `load` gives the exercise for each run, which must keep nothing from the runs before. The search
-    has `seconds`, and as many again from the start of a proof.
+    `load` gives the exercise for each run, which must keep nothing from the runs before.
     """
     try:
         with steering.active():
-            return _Search(steering, load, question, seconds).excess(level)
+            return _Search(steering, load, question, has_time).excess(level)
     except Lost:
         return None
 
 
 class _Search:
     def __init__(
-        self, steering: Steering, load: Callable[[], Any], question: Question, seconds: float
+        self,
+        steering: Steering,
+        load: Callable[[], Any],
+        question: Question,
+        has_time: Callable[[], bool],
     ) -> None:
         self._steering, self._load, self._question = steering, load, question
-        self._seconds, self._deadline = seconds, time.process_time() + seconds
+        self._has_time = has_time
         self._random = steering.noise
 
     def excess(self, level: float) -> Excess | None:
@@ -123,7 +105,7 @@ class _Search:
         return [plain(function(*given, self._steering.rng)) for _ in range(question.calls)]
 
     def _results(self, plan: Cards, rest: Cards | None = None, notes: bool = False) -> list[Any]:
-        if time.process_time() > self._deadline:
+        if not self._has_time():
             raise Lost
         results: list[Any] = self._steering.run(self._call, plan, rest, notes)
         return results
@@ -255,7 +237,6 @@ class _Search:
         Ville's inequality the wealth then ever reaches 1 / `level` with at most that probability.
         """
         ends, right = np.cumsum([leaf.chance for leaf in leaves]), self._question.law[event]
-        self._deadline = time.process_time() + self._seconds
         log_wealth, gains, squares, runs = 0.0, 0.0, 0.0, 0
         while log_wealth > _HOPELESS:
             plan, chance = leaves[ends.searchsorted(self._random.random() * ends[-1])]

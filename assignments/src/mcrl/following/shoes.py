@@ -48,7 +48,7 @@ def _variables() -> Iterator[Any]:
     frame = inspect.currentframe()
     callers = 0
     while frame and callers < _MOST_CALLERS:
-        if not str(frame.f_globals.get("__name__")).startswith(("mcrl.", "mcrl_grader.")):
+        if not str(frame.f_globals.get("__name__")).startswith("mcrl."):
             callers += 1
             named = map(frame.f_globals.get, frame.f_code.co_names)
             for value in (*frame.f_locals.values(), *named):

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import wraps
-from itertools import product, takewhile
+from itertools import product
 from random import Random
 from typing import Any
 
@@ -26,8 +26,9 @@ from mcrl.following.deals import (
     orders_to_try,
 )
 from mcrl.following.draws import Lost
+from mcrl.following.excess import Question
 from mcrl.following.laws import Decision, first_fault
-from mcrl.following.replacement import Question, find_excess
+from mcrl.following.replacement import find_excess
 from mcrl.following.sources import every_generator
 from mcrl.following.steering import Steering
 from mcrl.following.walks import Walker
@@ -36,7 +37,8 @@ from mcrl.values import plain, show
 
 NO_FAULT = "no fault in the exact probabilities"
 _REPEATS = 300
-_LEVEL, _SHOE_SECONDS, _SHOE_DRAWS = 1e-7, 4, 60_000
+_LEVEL, _SHOE_DRAWS = 1e-7, 100_000
+_SHOE_SECONDS = 2.5  # by the wall clock, and well within the time that a probe has
 
 # The dealer's cards from the one shown, and the final total.
 _DEALERS = [
@@ -127,22 +129,26 @@ def _dealing(function: Any) -> Walker:
     return walker
 
 
+def _stopwatch() -> Callable[[], bool]:
+    end = time.monotonic() + _SHOE_SECONDS
+    return lambda: time.monotonic() < end
+
+
 def _shoe(function: Any, *asked: Question) -> str | None:
     """For code that does not take its cards from a stack. Call it after `_dealing`."""
-    namespace = getattr(function, "__globals__", {})
+    namespace, has_time = getattr(function, "__globals__", {}), _stopwatch()
     for question in asked:
         steering = Steering(0, DECK)
         if DECK.helper in namespace:
             namespace[DECK.helper] = steering.draw_card
-        if excess := find_excess(steering, lambda: function, question, _LEVEL, _SHOE_SECONDS):
+        if excess := find_excess(steering, lambda: function, question, _LEVEL, has_time):
             return excess.explain(question)
     return None
 
 
 def _kept_shoe(draw_card: Any) -> str | None:
-    rng, deadline = np.random.default_rng(0), time.process_time() + _SHOE_SECONDS
-    turns = takewhile(lambda _: time.process_time() < deadline, range(_SHOE_DRAWS))
-    drawn = [plain(draw_card(rng)) for _ in turns]
+    rng, has_time = np.random.default_rng(0), _stopwatch()
+    drawn = [plain(draw_card(rng)) for _ in range(_SHOE_DRAWS) if has_time()]
     if not all(isinstance(card, int | float) for card in drawn):
         return None
     happened, chances = questions.scarce_draws(drawn)

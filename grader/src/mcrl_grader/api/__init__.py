@@ -2,8 +2,8 @@
 
 from mcrl.calls import Calls
 from mcrl.following.draws import Deck
+from mcrl.following.excess import Question
 from mcrl.following.laws import Decision
-from mcrl.following.replacement import Question
 from mcrl.precision import tolerance
 from mcrl.values import difference, show
 from mcrl_grader.api.checks import check

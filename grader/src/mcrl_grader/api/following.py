@@ -14,12 +14,12 @@ import msgspec
 
 from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
+from mcrl.following.excess import Excess, Question
 from mcrl.following.laws import TOLERANCE, Decision, Fault, first_fault, is_complete
-from mcrl.following.replacement import Excess, Question
 from mcrl.values import Placeholder
 from mcrl_grader.api.draw import Case
 from mcrl_grader.api.shapes import shaped
-from mcrl_grader.api.statistics import SAMPLING_TIME, Threshold
+from mcrl_grader.api.statistics import Threshold
 from mcrl_grader.api.trace import Run, verified
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import Wrong
@@ -32,6 +32,7 @@ ReadDecisions = Callable[[Run], Iterable[Decision]]
 _LEAST_REPEATS, _MOST_REPEATS = 40, 1000
 _PATHS_ONCE_FAILED = 300
 _MOST_REMEMBERED = 2000
+_SEARCH_TIME = 10  # times an exercise's CPU limit, for proving that it has a shoe
 _WALK_SHARE = 0.3  # of an exercise's CPU limit, after which a walk gives what it has
 
 
@@ -110,10 +111,10 @@ def too_likely(trial: Trial, question: Question, deck: Deck | None) -> Excess | 
     session = trial.session
     if session.hangs_when_followed or trial.has_failed:
         return None
-    seconds = SAMPLING_TIME * session.cpu_seconds
+    seconds = _SEARCH_TIME * session.cpu_seconds
     request = FindExcess(question, deck, trial.shared.level, trial.seed("steering"), seconds)
     try:
-        with session.own_clock(2 * SAMPLING_TIME + 1):
+        with session.own_clock(_SEARCH_TIME + 1):
             (found,) = msgspec.convert(session.request(request).values, tuple[Excess | None])
     except Stopped as stop:
         session.hangs_when_followed = stop.status == "timeout"

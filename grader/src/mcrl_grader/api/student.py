@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from mcrl.calls import every_argument
 from mcrl.following.draws import Deck
-from mcrl.following.replacement import Question
+from mcrl.following.excess import Question
 from mcrl.variants import Variant
 from mcrl_grader.api import caps, following, sampling, screens, statistics
 from mcrl_grader.api.draw import Case, Draw

@@ -1,6 +1,7 @@
 """Following a function's draws in the student's process. What the paths mean is decided outside."""
 
 import pickle
+import time
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache, partial
 from typing import Any
@@ -10,7 +11,8 @@ import numpy as np
 from mcrl.calls import invoke, substituted
 from mcrl.envs import TableEnv
 from mcrl.following.draws import Deck, Lost
-from mcrl.following.replacement import Excess, find_excess
+from mcrl.following.excess import Excess
+from mcrl.following.replacement import find_excess
 from mcrl.following.sources import FollowedEnv, every_generator
 from mcrl.following.steering import Steering
 from mcrl.following.walks import Path, Walker, gives_cards
@@ -29,8 +31,13 @@ def excess(load: Load, name: str, proxies: Proxies, request: FindExcess) -> Exce
         own = cache(partial(load, deck.helper, proxies))
         if deck.helper in proxies or gives_cards(lambda rng: own()(rng), deck):
             overrides[deck.helper] = steering.draw_card
+    end = time.process_time() + request.seconds
     return find_excess(
-        steering, lambda: load(name, overrides), question, request.level, request.seconds
+        steering,
+        lambda: load(name, overrides),
+        question,
+        request.level,
+        lambda: time.process_time() < end,
     )
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from msgspec import Struct
 
 from mcrl.following.draws import Deck
-from mcrl.following.replacement import Question
+from mcrl.following.excess import Question
 from mcrl.submission import Cell, Reading
 
 
