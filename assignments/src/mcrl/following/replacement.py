@@ -184,6 +184,7 @@ class _Search:
 
     def _varied(self, example: Cards, slots: Sequence[Slot], number: int) -> Cards:
         """With the card of that `number` wherever it does no harm, so that each card gets tried."""
+        example = {**{slot: self._card(slot, number) for slot in slots}, **example}
         for slot in slots:
             changed = {**example, slot: self._card(slot, number)}
             example = changed if self._event({}, changed) else example
@@ -195,7 +196,7 @@ class _Search:
         law = self._question.law
         least, numbers = _NEGLIGIBLE * sum(law.values()), count(1)
         # The examples all give an event, so they alone would not show what it needs.
-        runs_of_one_card = [{slot: self._card(slot, n) for slot in slots} for n in range(4)]
+        runs_of_one_card = [{slot: self._card(slot, n) for slot in slots} for n in range(RANKS)]
         waiting: list[tuple[float, int, Cards]] = [(-1.0, 0, {})]
         left = {event: chance * (1 + _ENOUGH_EXCESS) for event, chance in law.items()}
         for node in range(_MOST_NODES):
