@@ -29,6 +29,7 @@ _EXAMPLES, _MOST_TRIES = RANKS, 12_000
 _REACH = 7  # how many cards may follow the last that was seen to matter
 _MOST_CONTEXTS = 200
 _NEGLIGIBLE = 2e-6  # of the chance that is asked about
+_RARE = 0.1
 _MOST_NODES = 20_000
 # Relative to the right chance. Less takes too long to prove, and more is some other mistake.
 _LEAST_EXCESS, _MOST_EXCESS = 5e-4, 0.3
@@ -210,12 +211,15 @@ class _Search:
                 unplanned |= (self._steering.reached & example.keys()) - plan.keys()
                 if not unplanned:
                     break
-            if (chance := sum(weights) / len(weights)) < least or not any(events):
+            if (chance := sum(weights) / len(weights)) < least:
+                continue
+            if not any(events) and sum(law.values()) < _RARE:  # runs of one card cannot reach it
                 continue
             others = (self._event(plan, cards) for cards in runs_of_one_card if unplanned)
             if len(set(events)) == 1 and all(other == events[0] for other in others):
-                chart[str(events[0])].append(_Leaf(plan, chance))
-                left[str(events[0])] -= chance
+                if event := events[0]:
+                    chart[event].append(_Leaf(plan, chance))
+                    left[event] -= chance
                 continue
             for slot in filter(unplanned.__contains__, slots):
                 if any(self._changes(plan, slot, examples, events)):
