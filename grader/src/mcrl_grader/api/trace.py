@@ -78,14 +78,10 @@ def verified(recorded: Any, env: Env) -> list[Traced]:
 def _verified(state: Any, chosen: bool, moves: list[Any], env: Env) -> Traced:
     if not chosen and not env.mdp.start[state]:
         raise LookupError
-    transitions, steps = env.mdp.transitions, []
+    lotteries, steps = env.mdp.step_lotteries, []
     for action, reward, next_state, _ in moves:
-        if action < 0:  # as an index, it would count from the end
-            raise LookupError
-        for chance, possible, paid in transitions[state][action]:
-            if chance > 0 and possible == next_state and paid == reward:
-                break
-        else:
+        _, possible = lotteries[state][action]
+        if (next_state, reward) not in possible:
             raise LookupError
         steps.append((state, action, reward))
         state = next_state

@@ -6,7 +6,7 @@ from math import isinf
 
 import numpy as np
 
-from mcrl.envs import corner_grid, deterministic_policy, uniform_policy
+from mcrl.envs import corner_grid, uniform_policy
 from mcrl_grader.api import (
     AnyState,
     Case,
@@ -25,13 +25,14 @@ from mcrl_grader.api import (
 from mcrl_grader.suites.shared import caps, extremes, strategies, tails
 from mcrl_grader.suites.shared import off_policy_cases as cases
 from mcrl_grader.suites.shared.extremes import LONG_EPISODE, LONG_LOG
-from mcrl_reference import estimators, exact, moments
+from mcrl_grader.suites.shared.regrets import regret_of
+from mcrl_reference import estimators, moments
 from mcrl_reference.simulation import Simulator
 
 from . import runs
 
 # The learning run behind the note on regret.
-EPISODES, LAST_STEPS, LOW_Q0 = 300, 4, -100.0
+EPISODES, LAST_STEPS, LOW_Q0 = 150, 3, -100.0
 
 
 def with_future(generate: Callable[[Draw], Case]) -> Callable[[Draw], Case]:
@@ -360,7 +361,7 @@ def note_regret(student: Student) -> None:
         known = row if isinstance(row, dict) else dict(enumerate(row))
         values = [known.get(action, LOW_Q0) for action in range(mdp.n_actions)]
         greedy[state] = values.index(max(values))
-    regret = exact.regret(mdp, deterministic_policy(greedy, mdp.n_actions))
+    regret = regret_of(student, mdp, greedy)
     outcome = (
         "does not yet reach a corner from every state"
         if isinf(regret)

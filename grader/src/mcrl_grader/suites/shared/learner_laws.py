@@ -10,7 +10,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from mcrl.mdp import MDP, Outcome, State
-from mcrl_grader.api import RNG, Decision, Env, Event, Run, Student, outcomes
+from mcrl_grader.api import RNG, Decision, Env, Event, Run, Student, Wrong, outcomes
 from mcrl_grader.suites.shared import learner_runs as runs
 from mcrl_grader.suites.shared import learner_trace as trace
 from mcrl_grader.suites.shared.worlds import CELLS, arcade
@@ -41,7 +41,7 @@ _START_RUNS = [
 _SAMPLED = ((0.0004, 0.001), (2 / 3, 0.01))
 _LATE = 1100  # episodes: a decay that sets in after a few may take this long to show
 _GREEDY_RUN = _certain("A", (1, -0.5), steps=2)
-SOFT_TESTS, START_TESTS, GREEDY_TESTS = len(_SOFT_RUNS) + 2, len(_START_RUNS) + 1, 1
+SOFT_TESTS, START_TESTS, GREEDY_TESTS = len(_SOFT_RUNS) + 2, len(_START_RUNS) + 2, 1
 
 
 def expect_epsilon_greedy(student: Student, *, scheduled: bool) -> None:
@@ -79,11 +79,23 @@ def expect_lasting(student: Student, size: int, *, scheduled: bool) -> None:
 
 
 def expect_uniform_starts(student: Student) -> None:
+    _expect_no_cycle(student)
     for env, n_episodes in _START_RUNS:
         case = {"env": env, "n_episodes": n_episodes, "gamma": 1.0, "rng": RNG}
         if not student.follow(case, partial(_start_decisions, _pair_law(env.mdp), n_episodes)):
             student.expect_events(partial(_start_events, student), one_run=True)
             return
+
+
+def _expect_no_cycle(student: Student) -> None:
+    """Even freshly shuffled sweeps of four pairs are all alike with a chance of only 24 ** -9."""
+    learning = runs.learn(student, lambda d: arcade(d, dict.fromkeys("AB"), 2), 41, 1.0, None)
+    starts = [episode[0][:2] for episode in learning.episodes]
+    if starts[4:] == starts[:-4]:
+        raise Wrong(
+            f"All {len(starts)} episodes took the starts {starts[:4]} in turn. Draw the state and "
+            "the action afresh for each episode."
+        )
 
 
 def _action_decisions(

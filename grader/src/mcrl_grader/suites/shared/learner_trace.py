@@ -6,17 +6,13 @@ actions, up to the choice among ties. Nothing here depends on how it drew its ra
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import msgspec
-import numpy as np
 
-from mcrl.envs import deterministic_policy
 from mcrl.mdp import MDP, Episode, State
 from mcrl_grader.api import Run, Student, Wrong, difference, show
-from mcrl_reference.exact import regret
+from mcrl_grader.suites.shared.regrets import regret_of
 
 TIE = 1e-4  # wider than rounding error, and than the tolerance of `numpy.isclose`
 RATE_TESTS = 1
@@ -130,9 +126,9 @@ def expect_exploration_rate(
 
 
 def note_regret(student: Student, mdp: MDP, learner: Learner) -> None:
-    """Say what the greedy policy of the final Q gives up. Luck decides this, so it has no marks."""
-    actions: dict[State, Any] = {s: np.argmax(learner.q.get(s, 0)) for s in mdp.states}
-    lost = regret(replace(mdp, gamma=learner.gamma), deterministic_policy(actions, mdp.n_actions))
+    """Say what the greedy policy of the final Q gives up. The run's γ must be the MDP's."""
+    rows = {state: learner.q.get(state, [0.0]) for state in mdp.states}
+    lost = regret_of(student, mdp, {state: row.index(max(row)) for state, row in rows.items()})
     student.note(
         f"After {len(learner.episodes):,} episodes in a test environment, the greedy "
         f"policy has an exact regret of {lost:.3f} an episode. This carries no marks."
