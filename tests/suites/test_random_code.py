@@ -7,7 +7,7 @@ import pytest
 from mcrl.following.deals import DECK
 from mcrl.public import exact
 from mcrl.submission import Cell
-from mcrl_grader.api import RNG, Stack
+from mcrl_grader.api import RNG, Stack, Stacks
 from mcrl_grader.course import catalogue, source
 from mcrl_grader.course.layout import Assignment, Course
 from mcrl_grader.course.settings import Limits, Settings
@@ -222,7 +222,7 @@ def play_dealer(showing, rng):
         session.select("play_dealer")
         check, so_far = grader.suite.checks["play_dealer"][0], ExerciseResult("passed", 0, 1, "")
         stack = {"showing": 5, "rng": RNG}, Stack((3,))
-        assert grader.student("s", session, check, so_far).deal(DECK, [stack]) == [None]
+        assert grader.student("s", session, check, so_far).deal(DECK, Stacks([stack])) == [None]
 
 
 def test_code_that_hangs_only_when_followed_is_waited_for_once(grader, monkeypatch):

@@ -13,6 +13,7 @@ from threading import get_ident
 from typing import Any
 
 import numpy as np
+from numpy.random import mtrand
 
 from mcrl.envs import RecordingEnv
 from mcrl.following.draws import Draws, Lost
@@ -153,13 +154,16 @@ def following(draws: Draws, rng: FollowedGenerator, others: Iterable[object]) ->
     Raises `Lost` if anything else was drawn from them, from the system's entropy, or from a
     generator among `others`.
     """
-    watched: list[Any] = [rng.beneath, np.random.mtrand._rand, vars(random)["_inst"]]
+    watched: list[Any] = [rng.beneath, vars(random)["_inst"]]
     watched += [each for each in others if _is_real_generator(type(each))]
     before = [*map(_state, watched)]
+    numpy_own = mtrand.get_bit_generator()
     try:
+        mtrand.set_bit_generator(rng.beneath)  # whose state is far quicker to read
         with replaced(_replacements(draws, rng)):
             yield
     finally:
+        mtrand.set_bit_generator(numpy_own)
         draws.start((), None)  # so that the last run's cards count as kept too
     if before != [*map(_state, watched)]:
         raise Lost

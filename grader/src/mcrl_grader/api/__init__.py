@@ -8,6 +8,7 @@ from mcrl.precision import tolerance
 from mcrl.values import difference, show
 from mcrl_grader.api.checks import check
 from mcrl_grader.api.draw import Case, Draw
+from mcrl_grader.api.following import Stacks
 from mcrl_grader.api.replay import Expected
 from mcrl_grader.api.sampling import Event, outcomes
 from mcrl_grader.api.shapes import AnyEpisode, AnyState, Number
@@ -38,6 +39,7 @@ __all__ = [
     "Real",
     "Run",
     "Stack",
+    "Stacks",
     "Student",
     "Traced",
     "Transition",

@@ -6,6 +6,7 @@ once the paths that show its fault have given the same results again.
 
 import hashlib
 import math
+import pickle
 import random
 from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Any, NamedTuple
@@ -41,6 +42,16 @@ class _Path(msgspec.Struct, array_like=True, gc=False):
     picks: tuple[int, ...]
     cards: list[int]
     result: tuple[Any, Any]  # the value, and the environment's record
+
+
+class Stacks:
+    """Cases, each with its stack of cards. Packing them is slow, so keep this for the class."""
+
+    def __init__(self, stacks: Sequence[tuple[Case, Stack]]) -> None:
+        cases = {id(case): case for case, _ in stacks}
+        packed = {key: pack(tuple(case.values())) for key, case in cases.items()}
+        self.scripts = pickle.dumps([(packed[id(case)], *stack, ()) for case, stack in stacks])
+        self.count = len(stacks)
 
 
 class Dealt(NamedTuple):
@@ -90,15 +101,10 @@ def follow(
     return is_complete(chances)
 
 
-def deal(
-    trial: Trial, deck: Deck, stacks: Sequence[tuple[Case, Stack]], as_proof: bool
-) -> list[Dealt | None]:
-    cases = {id(case): case for case, _ in stacks}
-    packed = {key: pack(tuple(case.values())) for key, case in cases.items()}
-    scripts = [(packed[id(case)], *stack, ()) for case, stack in stacks]
-    paths = _paths(trial, Retrace(scripts, deck, as_proof))
-    if len(paths) != len(stacks):
-        return [None] * len(stacks)
+def deal(trial: Trial, deck: Deck, stacks: Stacks, as_proof: bool) -> list[Dealt | None]:
+    paths = _paths(trial, Retrace(stacks.scripts, deck, as_proof))
+    if len(paths) != stacks.count:
+        return [None] * stacks.count
     return [
         Dealt(path.result[0], path.cards) if path and path.chance > 1 - TOLERANCE else None
         for path in paths
@@ -169,7 +175,7 @@ def _recurs(trial: Trial, walk: Walk, paths: list[_Path], fault: Fault) -> bool:
         for path in choices(among, [path.chance for path in among], k=count)
     ]
     scripts = [(walk.case, *walk.stack, path.picks) for path in again]
-    return _paths(trial, Retrace(scripts, walk.deck, as_proof=True)) == again
+    return _paths(trial, Retrace(pickle.dumps(scripts), walk.deck, as_proof=True)) == again
 
 
 def _example(case: Case, path: _Path, run: Run) -> dict[str, Any]:

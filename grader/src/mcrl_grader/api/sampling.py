@@ -130,6 +130,8 @@ def expect_events(
         if worst.evidence() >= np.log(len(tallies) / level):
             raise Wrong(worst.describe(what))
         trials = max(tally.trials for tally in tallies.values())
+        if not trials:
+            raise Wrong(f"{events[-1].what}: your code gave nothing to count.")
         trial.shared.looks[test] = Threshold(events[-1].what, trials, trial.shared.level, effect)
         if all(tally.is_clear(effect * trials) for tally in tallies.values()):
             return

@@ -153,7 +153,7 @@ class Student:
         return following.follow(self._trial, case, read, returns, deck, stack, most)
 
     def deal(
-        self, deck: Deck, stacks: Sequence[tuple[Case, Stack]], *, as_proof: bool = False
+        self, deck: Deck, stacks: following.Stacks, *, as_proof: bool = False
     ) -> list[following.Dealt | None]:
         """Call each case with its stack of cards. None where anything else was left to chance.
 

@@ -9,6 +9,7 @@ import numpy as np
 from mcrl.calls import Calls, every_argument, invoke, substituted
 from mcrl.envs import RecordingEnv
 from mcrl_grader.sandbox import given
+from mcrl_grader.sandbox.generator import seeded
 from mcrl_grader.sandbox.protocol import RNG, Env, Given, pack
 
 _PLAIN = frozenset({bool, dict, float, int, list, str, tuple})
@@ -21,13 +22,14 @@ class LiveCase:
     """
 
     def __init__(
-        self, packed: bytes, rng: Callable[[], np.random.Generator], seed: int, number: int
+        self, packed: bytes, rng: np.random.Generator | None, seed: int, number: int
     ) -> None:
+        self.rng = rng  # made for the first case that takes one, and handed on to the next
         self.record: list[Any] | None = None
         self._arguments = arguments = pickle.loads(packed)
         self._has_calls = self._has_given = False
         if not _PLAIN.issuperset(map(type, arguments)):
-            self._rng, self._seed, self._number = rng, seed, number
+            self._seed, self._number = seed, number
             self._fill_placeholders()
 
     def _fill_placeholders(self) -> None:
@@ -49,7 +51,8 @@ class LiveCase:
 
     def _lasting(self, argument: Any) -> Any:
         if argument is RNG:
-            return self._rng()
+            self.rng = self.rng or seeded(self._seed)
+            return self.rng
         if not isinstance(argument, Env):
             return argument
         for placeholder, env in self._envs:

@@ -7,7 +7,6 @@ import random
 import sys
 import warnings
 from collections.abc import Callable, Sequence
-from functools import cache, partial
 from importlib import import_module
 from typing import IO, Any, assert_never
 
@@ -119,8 +118,9 @@ class Child:
                 self._return(drawing.pixels(self._load_afresh))
             case requests.Walk():
                 self._return_paths(self._follower(request.deck, request.case).walk(request))
-            case requests.Retrace(scripts, deck):
-                self._return_paths(self._follower(deck, scripts[0][0]).retrace(request))
+            case requests.Retrace(pickled, deck, as_proof):
+                scripts = pickle.loads(pickled)
+                self._return_paths(self._follower(deck, scripts[0][0]).retrace(scripts, as_proof))
             case requests.FindExcess():
                 self._return(excess(self._program.load, self._name, self._right_helpers(), request))
             case requests.ListNumbers():
@@ -169,9 +169,10 @@ class Child:
         np.seterr(all="ignore")
 
     def _call(self, cases: list[bytes], times: int, seed: int) -> None:
-        function, rng = self._load(), cache(partial(seeded, seed))
+        function, rng = self._load(), None
         for number, packed in enumerate(cases, 1):
             case = LiveCase(packed, rng, seed, number)
+            rng = case.rng
             for _ in range(times):
                 if type(value := case.result_of(function)) is int and -128 < value < 128:
                     self._reply.values.append(value)  # a card or a total: too small to need a limit

@@ -2,7 +2,7 @@
 
 import pickle
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -17,7 +17,7 @@ from mcrl.following.sources import FollowedEnv, every_generator
 from mcrl.following.steering import Steering
 from mcrl.following.walks import Path, Walker, gives_cards
 from mcrl_grader.sandbox.protocol import RNG, Env, Given
-from mcrl_grader.sandbox.requests import FindExcess, Retrace, Walk
+from mcrl_grader.sandbox.requests import FindExcess, Script, Walk
 
 Load = Callable[[str, Mapping[str, object]], Any]
 Proxies = Mapping[str, Callable[..., Any]]
@@ -67,20 +67,19 @@ class Follower:
         with self._walker.following(self._globals()):
             return self._walker.walk(run, cards, most=request.most, seconds=request.seconds)
 
-    def retrace(self, request: Retrace) -> list[Path | None]:
-        if request.as_proof and self._own_helper:
+    def retrace(self, scripts: Sequence[Script], as_proof: bool) -> list[Path | None]:
+        if as_proof and self._own_helper:
             self._walker.vouch_for(self._own_helper())
-        runs = [self._runner(case) for case, _, _, _ in request.scripts]
-        with self._walker.following(every_generator() if request.as_proof else self._globals()):
-            return list(self._retraced(request, runs))
-
-    def _retraced(self, request: Retrace, runs: list[Callable[[], bytes]]) -> Iterator[Path | None]:
-        take = self._walker.prove if request.as_proof else self._walker.take
-        for run, (_, cards, self._answers, picks) in zip(runs, request.scripts, strict=True):
-            try:
-                yield take(run, picks, cards)
-            except Lost:
-                yield None
+        runs = [self._runner(case) for case, _, _, _ in scripts]
+        take = self._walker.prove if as_proof else self._walker.take
+        paths: list[Path | None] = []
+        with self._walker.following(every_generator() if as_proof else self._globals()):
+            for run, (_, cards, self._answers, picks) in zip(runs, scripts, strict=True):
+                try:
+                    paths.append(take(run, picks, cards))
+                except Lost:
+                    paths.append(None)
+        return paths
 
     def _globals(self) -> list[object]:
         return list(getattr(self._function, "__globals__", {}).values())

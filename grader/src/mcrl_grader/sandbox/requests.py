@@ -83,7 +83,7 @@ Script = tuple[bytes, tuple[int, ...] | None, Mapping[tuple[Any, ...], Any], tup
 class Retrace(Struct, frozen=True):
     """The path of each script, or None. `as_proof` looks harder for draws that are not followed."""
 
-    scripts: Sequence[Script]
+    scripts: bytes  # a pickled list of them, which a whole class may share
     deck: Deck | None
     as_proof: bool
 

@@ -8,12 +8,12 @@ from mcrl.following import questions
 from mcrl.following.deals import DECK, named
 from mcrl_grader.api import (
     RNG,
-    Case,
     Decision,
     Event,
     Number,
     Run,
     Stack,
+    Stacks,
     Student,
     Wrong,
     outcomes,
@@ -62,11 +62,11 @@ def expect_dealer(student: Student, showings: Sequence[int]) -> None:
 @cache
 def _stacked(
     showings: tuple[int, ...],
-) -> tuple[list[tuple[Cards, Hashable]], list[tuple[Case, Stack]]]:
+) -> tuple[list[tuple[Cards, Hashable]], Stacks]:
     cases = {showing: {"showing": showing, "rng": RNG} for showing in showings}
     hands = [cards for cards in dealer_hands() if cards[0] in showings]
     stacks = [(cases[cards[0]], Stack(cards[1:])) for cards in hands]
-    return [(cards, _result(value(cards)[0])) for cards in hands], stacks
+    return [(cards, _result(value(cards)[0])) for cards in hands], Stacks(stacks)
 
 
 def _slip(cards: Cards, taken: list[int], got: Any) -> str:

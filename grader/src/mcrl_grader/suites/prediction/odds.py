@@ -1,6 +1,7 @@
 """What to count in simulated cards and hands when their draws cannot be followed."""
 
 from collections import Counter
+from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import pairwise
 from typing import Any
@@ -14,7 +15,13 @@ from mcrl.mdp import Policy
 from mcrl_grader.api import Event, outcomes
 from mcrl_reference.blackjack import CARD_LAW, start_law
 
-from .blackjack import LAWS, STATES, Hand
+from .blackjack import LAWS, STATES, Hand, Situation
+
+_KINDS_OF_FIRST_HAND: dict[str, Callable[[Any, Any], Any]] = {
+    "has a usable ace": lambda total, ace: ace == 1,
+    "is worth 14 or less": lambda total, ace: total <= 14,
+    "is worth 19 or more": lambda total, ace: total >= 19,
+}
 
 
 def card_events(cards: list[float]) -> list[Event]:
@@ -41,26 +48,50 @@ def action_events(hands: list[Hand], followed: Policy) -> list[Event]:
 
 
 def hit_events(hands: list[Hand]) -> list[Event]:
-    hits = [
-        (state, after)
-        for hand in hands
-        for (state, action, _), (after, _, _) in pairwise([*hand, (None, 0, 0.0)])
-        if action == HIT
-    ]
-    ends = np.array([_after(card)[state] == after for state, after in hits for card in CARD_LAW])
-    chances = np.array([_hit_chances()[state] for state, _ in hits]).reshape(-1, len(CARD_LAW))
-    return [
-        Event(f"A hit ends as it would with a {card}", ends[n :: len(CARD_LAW)], chances[:, n])
+    hits = [hit for hand in hands for hit in _hits(hand)]
+    shape = len(hits), len(CARD_LAW)
+    fits = [_after(card)[state] == after for _, state, after in hits for card in CARD_LAW]
+    ends = np.array(fits, dtype=bool).reshape(shape)
+    chances = np.array([_hit_chances()[state] for _, state, _ in hits]).reshape(shape)
+    events = [
+        Event(f"A hit ends as it would with a {card}", ends[:, n], chances[:, n])
         for n, card in enumerate(CARD_LAW)
     ]
+    # A card that is used twice leaves every card's own chance alone.
+    total, showing, last_card = np.array([(*s[:2], c) for c, s, _ in hits], int).reshape(-1, 3).T
+    for what, card in (("the card shown", showing), ("the last hit's card", last_card)):
+        at = np.flatnonzero(card), card[card > 0] - 1
+        events.append(Event(f"A hit ends as it would with {what}", ends[at], chances[at]))
+    for each in range(12, 21):
+        at = np.flatnonzero(total == each), np.array(-1)
+        events.append(Event(f"A hit on {each} ends as it would with a 10", ends[at], chances[at]))
+    return events
+
+
+def _hits(hand: Hand) -> Iterator[tuple[int, Situation, Situation | None]]:
+    """The card of the hit before, or 0; the state; and the next one, or None for a bust."""
+    last_card = 0
+    for (state, action, _), (after, _, _) in pairwise([*hand, (None, 0, 0.0)]):
+        if state and action == HIT:
+            yield last_card, state, after
+            last_card = (after[0] - state[0] - 1) % 10 + 1 if after else 0
 
 
 def deal_events(hands: list[Hand]) -> list[Event]:
     starts = [hand[0][0] for hand in hands]
-    return [
+    events = [
         *outcomes("The dealer's card", (showing for _, showing, _ in starts), CARD_LAW),
         *outcomes("The first (total, usable ace)", (s[::2] for s in starts), _first_hands()),
     ]
+    # The player's cards must not depend on the dealer's.
+    total, showing, ace = np.array(starts, dtype=int).T
+    for what, holds in _KINDS_OF_FIRST_HAND.items():
+        chance = sum(p for first, p in _first_hands().items() if holds(*first))
+        events += [
+            Event(f"A first hand against a {c} {what}", holds(total, ace)[showing == c], chance)
+            for c in CARD_LAW
+        ]
+    return events
 
 
 def showdown_events(hands: list[Hand]) -> list[Event]:

@@ -15,7 +15,7 @@ import msgspec
 
 from mcrl.envs import HIT, STICK, stick_on
 from mcrl.following.deals import DECK, HELPER_ONLY, PLAIN_HITS, PLAIN_TIES, orders_to_try
-from mcrl_grader.api import RNG, AnyEpisode, Case, Stack, Student, Wrong, difference, show
+from mcrl_grader.api import RNG, AnyEpisode, Case, Stack, Stacks, Student, Wrong, difference, show
 from mcrl_reference.blackjack import BUST
 
 from . import deals
@@ -33,7 +33,7 @@ def expect_rules(student: Student, ending: int) -> Literal["cleared", "suspect",
     verdict: Literal["suspect", "not followed"] = "not followed"
     for order in islice(_fitting_orders(student), _MOST_ORDERS):
         hands, stacks, episodes = _stacked(ending, order)
-        dealt = student.deal(DECK, stacks)
+        dealt = student.deal(DECK, _packed(ending, order))
         odd = [
             (hand, stack, got)
             for hand, stack, episode, got in zip(hands, stacks, episodes, dealt, strict=True)
@@ -54,7 +54,7 @@ def expect_rules(student: Student, ending: int) -> Literal["cleared", "suspect",
         for hand, stack, got in followed[:_MOST_SUSPECTS]:
             if _is_possible(got.value, tuple(got.cards), value(hand.deal.dealer)[0]):
                 continue
-            if student.deal(deck, [stack] * 40, as_proof=True) != [got] * 40:
+            if student.deal(deck, Stacks([stack] * 40), as_proof=True) != [got] * 40:
                 return verdict
             yours = _as_episode(got.value) or got.value
             raise Wrong(
@@ -66,7 +66,7 @@ def expect_rules(student: Student, ending: int) -> Literal["cleared", "suspect",
 
 def _reads_cards_as_meant(student: Student, order: str) -> bool:
     _, stacks, episodes = _laid_out(_plain_hands(), order)
-    dealt = zip(episodes, student.deal(DECK, stacks), strict=True)
+    dealt = zip(episodes, student.deal(DECK, Stacks(stacks)), strict=True)
     return all(got and not difference(episode, got.value) for episode, got in dealt)
 
 
@@ -81,7 +81,7 @@ def _plain_hands() -> list[WorkedHand]:
 def _fitting_orders(student: Student) -> Iterator[str]:
     count = len(deals.openings())
     for orders in orders_to_try():
-        dealt = student.deal(DECK, [s for order in orders for s in _stacked(None, order)[1]])
+        dealt = student.deal(DECK, _packed(None, *orders))
         if not any(dealt):
             return
         for number, order in enumerate(orders):
@@ -104,6 +104,11 @@ def _stacked(ending: int | None, order: str) -> _LaidOut:
     if ending is not None:
         hands = [hand for hand in deals.worked_hands() if hand.episode[-1][1] == ending]
     return _laid_out(hands, order)
+
+
+@cache
+def _packed(ending: int | None, *orders: str) -> Stacks:
+    return Stacks([stack for order in orders for stack in _stacked(ending, order)[1]])
 
 
 def _laid_out(hands: Sequence[WorkedHand], order: str) -> _LaidOut:
