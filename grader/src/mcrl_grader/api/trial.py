@@ -24,6 +24,7 @@ class Shared:
     level: float  # of each statistical test
     prepared: dict[Hashable, Any] = field(default_factory=dict)
     cleared: set[Hashable] = field(default_factory=set)  # walks that were found right
+    helper_results: dict[Hashable, Any] = field(default_factory=dict)  # by the call
     looks: dict[tuple[str, int], Look | Threshold] = field(default_factory=dict)
 
     def seed(self, *labels: Hashable) -> int:

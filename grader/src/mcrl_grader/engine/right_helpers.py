@@ -10,6 +10,8 @@ from mcrl_grader.sandbox.protocol import MAX_PREFETCH, MAX_REPLY_BYTES, HelperCa
 from mcrl_grader.sandbox.requests import RunHelper
 from mcrl_grader.sandbox.session import Session, Stopped
 
+_MOST_KNOWN, _SMALL_RESULT = 20_000, 256  # calls, and bytes
+
 
 class RightHelpers:
     """They run in `solution`, so their source never enters the student's process."""
@@ -18,16 +20,23 @@ class RightHelpers:
         self.names, self._solution, self._shared = names, solution, shared
         self._calls = count()
         self._results: list[Any] = []
+        self._bytes_given = 0
         solution.select(exercise)
 
     def answer(self, call: HelperCall) -> bytes:
-        seed = self._shared.seed("helper", next(self._calls))
-        size = min(call.count, MAX_PREFETCH)
-        reply = self._solution.request(RunHelper(call.name, call.arguments, size, seed))
-        if reply.failure:
-            raise Stopped("error", f"The right {call.name} could not stand in for yours.")
-        pickled, results = reply.values
-        if self._solution.bytes_received <= MAX_REPLY_BYTES:
+        number, known = next(self._calls), self._shared.helper_results
+        key = call.name, call.arguments, min(call.count, MAX_PREFETCH)
+        if key in known:
+            pickled, results = known[key]
+        else:
+            reply = self._solution.request(RunHelper(*key, self._shared.seed("helper", number)))
+            if reply.failure:
+                raise Stopped("error", f"The right {call.name} could not stand in for yours.")
+            pickled, results, is_repeatable = reply.values
+            if is_repeatable and len(pickled) <= _SMALL_RESULT and len(known) < _MOST_KNOWN:
+                known[key] = pickled, results
+        self._bytes_given += len(pickled)
+        if self._bytes_given <= MAX_REPLY_BYTES:
             self._results += results
         return bytes(pickled)
 

@@ -40,7 +40,7 @@ def proxy(name: str, ask: Callable[[HelperCall], bytes]) -> Callable[..., Any]:
             # Simulators are called thousands of times alike, so fetch their draws in batches.
             kinds = {kind for _, kind, _ in described}
             count = batch_sizes.get(arguments, 1)
-            repeatable = kinds == {"value"} and len(arguments) <= _SMALL_ARGUMENTS
+            repeatable = _is_repeatable(kinds, arguments)
             reply = remembered(arguments) if repeatable else ask(HelperCall(name, arguments, count))
             if reply == _IS_A_CLASS:
                 return _Instance(name, ask, positional, named)
@@ -51,6 +51,11 @@ def proxy(name: str, ask: Callable[[HelperCall], bytes]) -> Callable[..., Any]:
         return _next_result(results, positional, named)
 
     return helper
+
+
+def _is_repeatable(kinds: set[str], arguments: bytes) -> bool:
+    """Whether a call's result is worth keeping: it draws nothing, and may well come again."""
+    return kinds == {"value"} and len(arguments) <= _SMALL_ARGUMENTS
 
 
 class _Instance:
@@ -108,16 +113,18 @@ def _method(kind: Any, instances: dict[int, Any], number: int, name: str) -> Cal
 
 def answer(
     function: Callable[..., Any], instances: dict[int, Any], arguments: bytes, count: int, seed: int
-) -> tuple[bytes, list[Any]]:
+) -> tuple[bytes, list[Any], bool]:
     """The right helper's results, pickled for the proxy and as they are for the grader.
 
+    The last part says whether they can be kept for the same call by another student.
     An error goes back as its type alone, which shows no source.
     """
     try:
         rng = seeded(seed)
         trace: list[Any] = []
         positional, named = [], {}
-        for keyword, kind, value in _tuples(msgspec.msgpack.decode(arguments)):
+        described = _tuples(msgspec.msgpack.decode(arguments))
+        for keyword, kind, value in described:
             if kind == "method":
                 function = _method(function, instances, value, keyword)
                 continue
@@ -131,11 +138,12 @@ def answer(
             else:
                 positional.append(value)
         if isinstance(function, type):
-            return _IS_A_CLASS, []
+            return _IS_A_CLASS, [], False
         results = [plain(function(*positional, **named)) for _ in range(count)]
-        return pickle.dumps([(result, trace) for result in results]), results
+        is_repeatable = _is_repeatable({kind for _, kind, _ in described}, arguments)
+        return pickle.dumps([(result, trace) for result in results]), results, is_repeatable
     except Exception as error:
-        return pickle.dumps(type(error).__name__), []
+        return pickle.dumps(type(error).__name__), [], False
 
 
 def _describe(value: Any) -> tuple[str, Any]:

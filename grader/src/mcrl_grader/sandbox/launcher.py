@@ -1,6 +1,5 @@
 """Starting and ending students' processes, from the trusted side."""
 
-import json
 import multiprocessing
 import os
 import socket
@@ -10,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from types import MappingProxyType
-from typing import Any, Protocol
+from typing import Protocol
 
 import msgspec
 
@@ -58,7 +57,7 @@ class ServerConnection:
 
     def problem(self) -> str:
         if self._problem is None:
-            self._problem = str(self._answer())
+            self._problem = self._answer().decode().removesuffix("\n")
         return self._problem
 
     def start(self, channel: socket.socket) -> int:
@@ -73,9 +72,9 @@ class ServerConnection:
     def close(self) -> None:
         self._control.close()
 
-    def _answer(self) -> Any:
+    def _answer(self) -> bytes:
         if answer := self._control.recv(4096):
-            return json.loads(answer)
+            return answer
         raise RuntimeError("the server that starts students' processes has stopped")
 
 

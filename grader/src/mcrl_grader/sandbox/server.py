@@ -5,7 +5,6 @@ It never holds a suite, a solution, a seed or a submission, so neither does a fr
 
 import contextlib
 import gc
-import json
 import os
 import resource
 import signal
@@ -66,7 +65,7 @@ def _serve(control: socket.socket, problem: str, live: Callable[[int], NoReturn]
     """Until `control` closes. Whatever this forked then ends too."""
     children: set[int] = set()
     try:
-        control.send(json.dumps(problem).encode())
+        control.send(problem.encode(errors="replace") + b"\n")  # an empty message means the end
         while True:
             request, channels, _, _ = socket.recv_fds(control, 32, 1)
             if not request:
@@ -84,7 +83,7 @@ def _serve(control: socket.socket, problem: str, live: Callable[[int], NoReturn]
                 children.remove(int(request))
                 answer = _end(int(request))
             if request != NEW_SERVER:  # a copy answers on its own channel
-                control.send(json.dumps(answer).encode())
+                control.send(b"%d" % answer)
     finally:
         for pid in children:
             _end(pid)
