@@ -24,6 +24,13 @@ def test_the_exact_false_fail_rate_is_within_the_level(test, p, level):
     assert 0 < chance_of_rejection(test(200, p, level), 200, p) <= level
 
 
+@pytest.mark.parametrize(("n", "p"), [(1, 0.5), (40, 0.0), (40, 1.0), (300, 1 / 13), (50_000, 0.3)])
+def test_the_binomial_tails_are_scipys(n, p):
+    counts = np.arange(n + 1)
+    expected = np.minimum(binom.cdf(counts, n, p), binom.sf(counts - 1, n, p))
+    assert np.allclose(statistics._tails(n, p), expected, rtol=1e-7, atol=1e-200)
+
+
 @pytest.mark.parametrize(("test", "width"), [(law_rejects, None), (mean_rejects, 1)])
 def test_the_stated_smallest_effect_has_the_stated_power(test, width):
     effect = Look("", 150, 0.1, 1e-10, (0.5, 0.5), width).smallest_effect()

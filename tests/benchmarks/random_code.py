@@ -3,8 +3,7 @@
     python tests/benchmarks/random_code.py [--seeds 20] [--first 1] [--only WORD] [FILE ...]
 
 Each entry's `code` replaces one exercise of the solution. Those in a file whose name has "slips"
-must lose marks at every seed, and the others at none. The exit code is 1 if any does not, unless it
-says why it is `accepted`.
+must lose marks at every seed, and the others at none. The exit code is 1 if any does not.
 """
 
 import argparse
@@ -60,7 +59,7 @@ def run(file, seeds, only):
                     flush=True,
                 )
     print(f"{file.name}: {good} of {len(entries)} as they should be at {len(seeds)} seeds")
-    return good == sum("accepted" not in entry for entry in entries)
+    return good == len(entries)
 
 
 if __name__ == "__main__":

@@ -45,19 +45,19 @@ def graded(folder, name, count, memory=False):
 
 
 def classes(folder):
-    one, marginal = stock(folder)
-    each = {}
+    each, baselines = {}, {}
     for name in BUILT_IN:
+        one, baselines[name] = stock(folder / name)  # each time, since a machine's speed drifts
         first = graded(folder / name, name, CLASS).seconds
         each[name] = first / CLASS
-        faster(f"`grade`, each of {CLASS}: {name}", each[name], marginal, 20)
+        faster(f"`grade`, each of {CLASS}: {name}", each[name], baselines[name], 20)
         changed = folder / name / "in" / "s00000" / f"{name}.py"
         changed.write_text(changed.read_text() + "\n")
         rerun = cost(grade_command(folder / name / "in", name, folder / name / "out")).seconds
         faster(f"Rerun, one file changed: {name}", rerun, first, 10, or_within=2)
         cold = graded(folder / f"{name}-one", name, 1).seconds
         faster(f"`grade`, one submission, cold: {name}", cold, one, 1)
-    mean = fmean(each[name] for name in CHAPTER)
+    mean, marginal = (fmean(times[name] for name in CHAPTER) for times in (each, baselines))
     faster(f"**`grade`, each of {CLASS}: mean of the chapter's four**", mean, marginal, 30)
 
 

@@ -13,7 +13,7 @@ from mcrl_grader.review.feedback import feedback_text
 from mcrl_grader.sandbox.launcher import Spawner
 from mcrl_grader.sandbox.protocol import pack
 from mcrl_grader.sandbox.requests import Call
-from mcrl_grader.sandbox.session import Stopped
+from mcrl_grader.sandbox.session import Session, Stopped
 from toy import COURSE, FULL_MARKS, SOLUTION
 
 
@@ -59,7 +59,6 @@ def test_a_supporting_check_earns_nothing_alone(grade):
     ("helper", "dependent", "code"),
     [
         ("total", "mean", "def total(numbers): return 0"),
-        ("total", "mean", "def total(numbers):\n while True: pass"),
         ("roll", "is_six", "def roll(rng): return int(rng.integers(1, 6))"),
         ("play", "play_twice", "def play(env): return 1"),
     ],
@@ -69,6 +68,20 @@ def test_one_mistake_costs_once(grade, helper, dependent, code):
     assert results[helper].score == 0
     assert (results[dependent].status, results[dependent].helpers) == ("passed", [helper])
     assert feedback_text(results[dependent]).count(f"Graded with a right {helper}") == 1
+
+
+def test_an_endless_helper_is_waited_for_once(grade, monkeypatch):
+    stops, stop = [], Session._stop
+    monkeypatch.setattr(Session, "_stop", lambda *given: stops.append(given[1]) or stop(*given))
+    assert grade("def total(numbers):\n while True: pass").exercises["mean"].status == "passed"
+    assert stops == ["timeout"]
+
+
+def test_a_right_helpers_results_serve_the_class_unless_it_draws(grader, grade):
+    code = "def total(numbers): return 0\ndef roll(rng): return 1"
+    grader.shared.helper_results.clear()
+    assert grade(code) == grade(code)
+    assert {name for name, _, _ in grader.shared.helper_results} == {"total"}
 
 
 def test_a_missing_helper_is_stood_in_for(grade):

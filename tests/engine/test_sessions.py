@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from mcrl.submission import Cell
+from mcrl_grader.api import Event
 from mcrl_grader.api.checks import Check, LookAgain
 from mcrl_grader.diagnosis.subject import Subject
 from mcrl_grader.errors import Wrong
@@ -123,3 +124,11 @@ def test_an_empty_sample_earns_nothing(grader, expect):
             expect(student)
         with pytest.raises(Wrong, match="Pulls: your code gave nothing to measure"):
             expect(student.second_look())
+
+
+def test_events_with_no_trials_earn_nothing(grader):
+    check = Check("total", "A claim.", "", 1, False, 1, "events", print)
+    with opened(grader, "") as session, pytest.raises(Wrong, match="nothing to measure"):
+        grader.student("s001", session, check, ExerciseResult("passed", 0, 1, "")).expect_events(
+            lambda size: [Event("A pull pays", [], 0.5)]
+        )

@@ -116,6 +116,13 @@ def test_the_seed_fixes_every_source_of_randomness():
     assert first == again != other
 
 
+def test_a_seed_at_reset_seeds_np_random_as_gymnasium_does():
+    env = TableEnv(blackjack(), seed=0)
+    env.np_random.random()
+    env.reset(seed=5)
+    assert (env.np_random_seed, env.np_random.random()) == (5, np.random.default_rng(5).random())
+
+
 def test_a_copy_has_its_own_generator():
     env = TableEnv(random_mdp(0), seed=0)
     assert sample_run(copy.deepcopy(env)) == sample_run(env)

@@ -170,6 +170,20 @@ def test_code_that_cannot_be_followed_is_sampled_keenly(grader):
 
 
 @pytest.mark.parametrize(
+    "edit",
+    [
+        ("cards: list[int] = []", "cards = [showing]"),
+        ("]\n        cards.append(draw_card(rng))", "]\n        cards.append(showing)"),
+    ],
+    ids=["in the deal", "for a hit"],
+)
+def test_a_card_that_is_used_twice_shows_in_sampling(grader, edit):
+    unfollowed = ("showing = draw_card(rng)", "showing = min(rng.integers(1, 14, 20)[0], 10)")
+    result = grade(grader, "play_blackjack", ("play_blackjack", [unfollowed, edit]))
+    assert "too far from" in result.message
+
+
+@pytest.mark.parametrize(
     ("cap", "status"),
     [
         ("5000", "failed"),
@@ -237,3 +251,29 @@ def test_code_that_hangs_only_when_followed_is_waited_for_once(grader, monkeypat
     return hand_value(cards)[0]"""
     assert grade(grader, "play_dealer", ("play_dealer", dealer)).status == "passed"
     assert len(started) == 2
+
+
+SWEEPS = """\
+    pairs = [(state, action) for state in states for action in range(n_actions)]
+    for number in range(n_episodes):
+        if number % len(pairs) == 0:
+            rng.shuffle(pairs)
+        start, first = pairs[number % len(pairs)]
+"""
+
+
+def test_starts_may_come_in_fresh_sweeps_but_not_in_one_fixed_order():
+    text = source.read(Assignment.built_in("control")).text
+    sweeps = [
+        ("    for _ in range(n_episodes):\n", SWEEPS),
+        ("states[rng.integers(len(states))]", "start"),
+        ("action = int(rng.integers(n_actions))", "action = first"),
+    ]
+    fixed = [*sweeps, ("number % len(pairs) == 0", "number == 0")]
+    course = Course(settings=Settings(limits=Limits(cpu_seconds=0.8)))
+    with Grader(course, "control", 0, trusted=True) as grader:
+        for edits, status in ((sweeps, "passed"), (fixed, "failed")):
+            work = catalogue.apply(catalogue.Bug("mc_exploring_starts", "", "", edits=edits), text)
+            record = grader.grade("s", "control.py", work.encode(), only=["mc_exploring_starts"])
+            assert record.exercises["mc_exploring_starts"].status == status
+    assert "in turn" in record.exercises["mc_exploring_starts"].message

@@ -131,7 +131,7 @@ def expect_events(
             raise Wrong(worst.describe(what))
         trials = max(tally.trials for tally in tallies.values())
         if not trials:
-            raise Wrong(f"{events[-1].what}: your code gave nothing to count.")
+            raise Wrong(f"{events[-1].what}: your code gave nothing to measure.")
         trial.shared.looks[test] = Threshold(events[-1].what, trials, trial.shared.level, effect)
         if all(tally.is_clear(effect * trials) for tally in tallies.values()):
             return
