@@ -1,12 +1,15 @@
 """Steered draws have the right weights, and `mcrl check` names a shoe with them."""
 
+import copy
 import random
 from collections import Counter, deque
 
 import numpy as np
 import pytest
 
-from mcrl.following.steering import Steering
+from mcrl.following.draws import Lost
+from mcrl.following.questions import scarce_draws
+from mcrl.following.steering import Source, Steering
 from mcrl.public import exact
 
 DECK = [*range(1, 11), 10, 10, 10] * 4
@@ -54,6 +57,44 @@ def test_a_steered_run_weighs_what_its_cards_do_and_leaves_the_rest_to_chance(de
         assert steering.weight == pytest.approx(chance)
         seen = Counter(run(dict([next(iter(plan.items()))])) for _ in range(300))
     assert seen.keys() == {(first, card) for card in range(1, 11)}
+
+
+@pytest.mark.parametrize(
+    "replay",
+    [
+        lambda _, seed: [np.random.default_rng(seed) for _ in range(2)],
+        lambda _, seed: (np.random.RandomState(seed), np.random.seed(seed)),
+        lambda _, seed: (random.Random(seed), random.seed(seed)),
+        lambda rng, _: copy.deepcopy(rng),
+        lambda rng, _: rng.bit_generator.state,
+        lambda *_: copy.copy(random.Random()),
+        lambda *_: np.random.set_state(np.random.get_state()),
+    ],
+)
+def test_code_that_can_replay_its_draws_is_not_steered(replay):
+    steering = Steering(0, None)
+    with steering.active():
+        fresh = (None, None, steering.rng, steering.rng, 1, 2)
+        steering.run(lambda: [*map(np.random.default_rng, fresh), random.seed(1)], {})
+        with pytest.raises(Lost) as lost:
+            steering.run(lambda: replay(steering.rng, 1), {})
+    assert lost.value.__cause__ is None  # and not for some error
+
+
+def test_a_plan_is_not_taken_for_the_counts_of_a_shoe():
+    steering = Steering(0, None)
+    plan = {(Source(frozenset(), None), place): 1 + place % 3 for place in range(10)}
+    with steering.active():
+        steering.run(random.random, plan, notes=True)
+    assert not steering.shoes
+
+
+def test_which_cards_are_scarce_does_not_depend_on_the_card_that_comes():
+    for past in np.random.default_rng(0).choice(DECK, (20, 13)).tolist():
+        scarce = [card for card in DECK[:13] if past.count(card) < DECK[:13].count(card)]
+        for card in range(1, 11):
+            happened, chances = scarce_draws([*past, card])
+            assert (happened[-1], chances[-1]) == (card in scarce, pytest.approx(len(scarce) / 13))
 
 
 def dealer(take):

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from mcrl.envs.cards import BUST, CARD_LAW, dealer_law, stick_on
 from mcrl.following.excess import Question
+from mcrl.following.shoes import RANKS
 
 SHOWING = 9  # from a lower card the dealer has more ways to go, and from a 10 the excess is smaller
 SCARCE = "A draw gives a card that has lately come up less than its share, as from a finite shoe,"
@@ -73,6 +74,8 @@ def scarce_draws(cards: Sequence[int]) -> tuple[NDArray[np.bool_], NDArray[np.fl
     """
     chances, draws = np.array([*CARD_LAW.values()]), np.arange(len(cards))
     is_drawn = np.array(cards)[:, None] == np.array([*CARD_LAW])
-    surplus = np.cumsum(is_drawn - chances, axis=0) - (is_drawn - chances)  # before each draw
-    is_scarce = surplus < surplus[np.maximum(draws - _LATELY, 0)]
+    # In whole numbers, or rounding would let a draw decide whether it was itself scarce.
+    before = np.cumsum(is_drawn, axis=0) - is_drawn
+    since = np.maximum(draws - _LATELY, 0)
+    is_scarce = RANKS * (before - before[since]) < np.outer(draws - since, np.rint(RANKS * chances))
     return (is_drawn & is_scarce).any(axis=1), is_scarce @ chances

@@ -25,11 +25,12 @@ from mcrl.values import plain
 _FIRST_RUNS = 20
 _MOST_DRAWS = 36  # in one run. More fill a buffer or shuffle by hand, and cannot be charted.
 _MOST_UNSEEN = 8  # cards that may have left a shoe before its first draw
-_EXAMPLES, _MOST_TRIES = RANKS, 12_000
+_LEAST_SHOES = 3  # different contents that draws must come from, for a shoe that is used up
+_EXAMPLES, _MOST_TRIES = RANKS, 12_000  # an example for each rank, and the runs to find them in
 _REACH = 7  # how many cards may follow the last that was seen to matter
-_MOST_CONTEXTS = 200
+_MOST_CONTEXTS = 200  # hands in which every card is tried, to find those that act alike
 _NEGLIGIBLE = 2e-6  # of the chance that is asked about
-_RARE = 0.1
+_RARE = 0.1  # events less likely than this are only reached from an example
 _MOST_NODES = 20_000
 # Relative to the right chance. Less takes too long to prove, and more is some other mistake.
 _LEAST_EXCESS, _MOST_EXCESS = 5e-4, 0.3
@@ -40,6 +41,8 @@ _STAKE, _HOPELESS = 0.9, -12.0  # the share of the wealth that is bet, and the l
 
 
 class _Leaf(NamedTuple):
+    """Cards that seem to settle an event, and their chance. Any two leaves differ in some slot."""
+
     plan: Cards
     chance: float
 
@@ -80,7 +83,7 @@ class _Search:
         influence = self._influence(examples)
         shuffles = Counter(source for source, _ in influence if source.shuffle is not None)
         if not is_used_up and max(shuffles.values(), default=0) < 2:
-            return None
+            return None  # one card from each shuffle is as good as a fresh draw
         slots = _in_order_of_dealing(influence, examples)
         examples = [{slot: each[slot] for slot in slots if slot in each} for each in examples]
         examples = self._with_alike_cards_merged(examples, slots, influence)
@@ -102,6 +105,7 @@ class _Search:
 
     def _call(self) -> list[Any]:
         function, question = self._load(), self._question
+        self._steering.seeds.clear()  # a file may well set one seed at its top and again in a call
         given = [copy(each) for each in question.arguments]
         return [plain(function(*given, self._steering.rng)) for _ in range(question.calls)]
 
@@ -127,9 +131,9 @@ class _Search:
         # A buffer of independent cards holds other ones each time.
         if any((firsts[0] - s).total() > min(_MOST_UNSEEN, s.total() / 8) for s in firsts):
             raise Lost
-        if len(shoes) < 3 and not is_shuffled:
+        if len(shoes) < _LEAST_SHOES and not is_shuffled:
             raise Lost
-        return len(shoes) >= 3
+        return len(shoes) >= _LEAST_SHOES
 
     def _examples(self) -> list[Cards]:
         """The cards of some runs that gave one of the events."""
@@ -192,7 +196,10 @@ class _Search:
         return example
 
     def _chart(self, examples: Sequence[Cards], slots: Sequence[Slot]) -> dict[str, list[_Leaf]]:
-        """For each event, plans that seem to give it whatever else is dealt."""
+        """For each event, plans that seem to give it whatever else is dealt.
+
+        The likeliest plan that leaves the event open is split, by the card in one more slot.
+        """
         chart: dict[str, list[_Leaf]] = defaultdict(list)
         law = self._question.law
         least, numbers = _NEGLIGIBLE * sum(law.values()), count(1)
@@ -231,6 +238,7 @@ class _Search:
     def _changes(
         self, plan: Cards, slot: Slot, examples: Sequence[Cards], events: Sequence[str | None]
     ) -> Iterator[bool]:
+        """For a few other cards in the slot of each example, whether its event changes."""
         for step in (5, 2, 9):
             for number, (example, event) in enumerate(zip(examples, events, strict=False)):
                 yield self._event(plan, {**example, slot: self._card(slot, number + step)}) != event
@@ -251,6 +259,7 @@ class _Search:
             gains, squares, runs = gains + gain, squares + gain**2, runs + 1
             if log_wealth > -math.log(level):
                 return Excess(event, right * (1 + gains / runs))
+            # Giving up early can fail nobody, so a rough bound on the excess will do.
             spread = math.sqrt(max(squares - gains**2 / runs, 0))
             if runs >= _PILOT and gains + 5 * spread < _LEAST_EXCESS * runs:
                 break
@@ -272,7 +281,8 @@ def _in_order_of_dealing(influence: Counter[Slot], examples: Sequence[Cards]) ->
     slots: list[Slot] = []
     for source, telling in places.items():
         last = max(place for cards in examples for each, place in cards if each == source)
-        if source.shuffle is not None and 2 * sum(telling) > last * len(telling):
+        is_dealt_from_the_end = 2 * sum(telling) > last * len(telling)
+        if source.shuffle is not None and is_dealt_from_the_end:
             dealt = range(max(telling), max(min(telling) - _REACH, 0) - 1, -1)
         else:
             dealt = range(min(telling), max(telling) + _REACH + 1)

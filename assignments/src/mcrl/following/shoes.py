@@ -8,7 +8,7 @@ import inspect
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -25,9 +25,12 @@ def is_deck(items: Any) -> bool:
     return kinds in ({int}, {np.int64})
 
 
-def shoe_in_sight(size: int | None = None) -> Sequence[Any]:
-    """The cards of the nearest shoe, of that `size` if one is given. Empty if there is none."""
-    for value in _variables() if size is None or size > RANKS else ():
+def shoe_in_sight(size: int | None = None, within: CodeType | None = None) -> Sequence[Any]:
+    """The cards of the nearest shoe, of that `size` if one is given. Empty if there is none.
+
+    If the draw is made `within` a call of some code, that call and its callers are not searched.
+    """
+    for value in _variables(within) if size is None or size > RANKS else ():
         if issubclass(type(value), list | tuple | deque | dict | np.ndarray):
             cards: Sequence[Any] = _cards(value)
             if RANKS < len(cards) <= _MOST_CARDS and size in (None, len(cards)):
@@ -44,10 +47,10 @@ def equal_cards(count: int) -> list[list[int]]:
     return groups if len(groups) < count else []
 
 
-def _variables() -> Iterator[Any]:
+def _variables(within: CodeType | None) -> Iterator[Any]:
     frame = inspect.currentframe()
     callers = 0
-    while frame and callers < _MOST_CALLERS:
+    while frame and frame.f_code is not within and callers < _MOST_CALLERS:
         if not str(frame.f_globals.get("__name__")).startswith("mcrl."):
             callers += 1
             named = map(frame.f_globals.get, frame.f_code.co_names)

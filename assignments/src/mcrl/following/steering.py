@@ -1,8 +1,11 @@
 """Real draws, some of which are made to give a chosen card, and the chance that they would have.
 
 Unlike a walk, this hands the code nothing but real numbers and its own items, whatever they are.
-All that is not steered stays random. So for any code, a run's weight is on average the probability
-that the planned cards come up and the run ends as it did.
+All that is not steered stays random. So a run's weight is on average the probability that the
+planned cards come up and the run ends as it did.
+
+That needs every draw to be fresh. Code that replays its draws, by using a seed again or by copying
+or restoring a generator, would get other numbers here than it really does, and is `Lost`.
 """
 
 import inspect
@@ -12,6 +15,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from enum import Enum
+from functools import partial
 from itertools import compress, repeat
 from operator import eq
 from typing import Any, NamedTuple, NoReturn
@@ -62,7 +66,8 @@ class Steering:
         self._uses: Counter[Hashable] = Counter()
         self._names: dict[int, Hashable] = {}
         self._named: list[Any] = []  # kept alive, so that no other item gets the same id
-        self._unmet = len(plan)
+        self._unmet = len(plan)  # planned slots that the code has not reached
+        self.seeds: set[tuple[str, str]] = set()  # each with the kind of generator that it was for
         self.weight, self.ran_out = 1.0, False
         self.seen: dict[Slot, Hashable] = {}
         self.shoes: list[Mapping[Hashable, float]] = []
@@ -81,14 +86,19 @@ class Steering:
         cards, chances = deck_law(self._deck)
         return cards[self.index(len(cards), cards, chances)]
 
+    def shoe(self, size: int | None = None) -> Sequence[Any]:
+        """Among the code's own variables. Ours hold the plan, which must not decide the cards."""
+        return shoe_in_sight(size, within=Steering.run.__code__)
+
     def index(self, count: int, items: Any = None, weights: Any = None) -> int:
+        """One of `count` options, which stand for the `items` or for a shoe of that size."""
         if not VALUES <= count <= MOST_OPTIONS:
             return self._any(range(count), weights)
         slot = self._next_slot()
         if slot not in self._wanted and not self._notes:
             return self._any(range(count), weights)
         if items is None and weights is None:
-            items = shoe_in_sight(count)
+            items = self.shoe(count)
         return self._steered(
             slot, range(count) if items is None or not len(items) else items, weights
         )
@@ -96,7 +106,7 @@ class Steering:
     def uniform(self) -> float:
         """The shoe in sight shares out the unit interval, in case this is scaled to an index."""
         slot, within = self._next_slot(), self.noise.random()
-        if (slot in self._wanted or self._notes) and len(shoe := shoe_in_sight()):
+        if (slot in self._wanted or self._notes) and len(shoe := self.shoe()):
             return min((self._steered(slot, shoe, None) + within) / len(shoe), 1 - 2**-53)
         return within
 
@@ -132,6 +142,7 @@ class Steering:
         return order[:count]
 
     def _steered(self, slot: Slot, items: Any, weights: Any) -> int:
+        """The place of any item that is the wanted card, or of any at all if there is none."""
         cards = self._cards(slot[0], items)
         places: Sequence[int] = ()
         if slot in self._wanted:
@@ -179,6 +190,7 @@ class Steering:
         return frozenset(calls)
 
     def _cards(self, source: Source, items: Any) -> list[Hashable]:
+        """The items by the names that plans use."""
         cards = items.tolist() if isinstance(items, np.ndarray) else list(items)
         if cards and _name(cards[0]) is not cards[0]:
             if not all(map(self._names.__contains__, map(id, cards))):
@@ -187,9 +199,15 @@ class Steering:
             cards = [*map(self._names.__getitem__, map(id, cards))]
         return [*map(self.alike[source].get, cards)] if source in self.alike else cards
 
-    def _lose(self, *_: object) -> NoReturn:
+    def lose(self, *_: object, **__: object) -> NoReturn:
         self._is_lost = True  # a bare `except:` would swallow the exception
         raise Lost
+
+    def _use_seed(self, kind: str, seed: object) -> None:
+        if seed is not None and seed is not self.rng:
+            if (kind, str(seed)) in self.seeds:
+                self.lose()
+            self.seeds.add((kind, str(seed)))
 
     def active(self) -> AbstractContextManager[None]:
         """Steer `random`, `np.random` and new generators too.
@@ -198,8 +216,9 @@ class Steering:
         """
         rng = self.rng
 
-        def ignore(*_: object, **__: object) -> None:
-            pass
+        def seeded(kind: str, generator: object, seed: object = None) -> object:
+            self._use_seed(kind, seed)
+            return generator
 
         def randint(low: Any, high: Any = None, size: Any = None, dtype: Any = int) -> Any:
             return rng.integers(low, high, size, dtype)
@@ -218,7 +237,8 @@ class Steering:
             "shuffle": rng.shuffle,
             "sample": sample,
             "getrandbits": lambda k: int.from_bytes(self.noise.bytes(k // 8 + 1)) % (1 << k),
-            "seed": ignore,
+            "seed": lambda a=None, version=2: self._use_seed("Random", a),
+            "setstate": self.lose,
         }
         methods = {name: _as_method(each) for name, each in python.items()}
         return replaced(
@@ -233,11 +253,13 @@ class Steering:
                     "randint": randint,
                     "shuffle": rng.shuffle,
                     "permutation": rng.permutation,
-                    "seed": ignore,
-                    "default_rng": lambda seed=None: rng,
-                    "RandomState": lambda seed=None: np.random,
+                    "seed": partial(seeded, "RandomState", None),
+                    "set_state": self.lose,
+                    "default_rng": partial(seeded, "Generator", rng),
+                    "RandomState": partial(seeded, "RandomState", np.random),
                 },
-                np.random.bit_generator: {"_coerce_to_uint32_array": self._lose},
+                # Every seed of any other new numpy generator passes through here.
+                np.random.bit_generator: {"_coerce_to_uint32_array": self.lose},
             }
         )
 
@@ -247,12 +269,19 @@ class _SteeredGenerator(np.random.Generator):
         super().__init__(steering.noise.bit_generator)
         self._steering, self._noise = steering, steering.noise
 
+    @property
+    def bit_generator(self) -> Any:
+        self._steering.lose()
+
+    def __reduce__(self) -> Any:
+        self._steering.lose()
+
     def random(self, size: Any = None, *more: Any, **named: Any) -> Any:
         if size is None and not more and not named:
             return self._steering.uniform()
         drawn = self._noise.random(size, *more, **named)
         if drawn.ndim == 1 and len(drawn) in _SHOE_SIZES:  # perhaps keys to sort a shoe by
-            shoe = shoe_in_sight(len(drawn))
+            shoe = self._steering.shoe(len(drawn))
             drawn[self._steering.order(shoe if len(shoe) else range(len(drawn)))] = np.sort(drawn)
         return drawn
 
