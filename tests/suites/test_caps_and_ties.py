@@ -6,6 +6,7 @@ import pytest
 
 from mcrl_grader.course import catalogue
 from mcrl_grader.course.layout import Course
+from mcrl_grader.course.settings import Limits, Settings
 from mcrl_grader.engine.grader import Grader
 
 ASSIGNMENTS = ["prediction", "control", "importance_sampling", "off_policy", "advanced"]
@@ -80,3 +81,12 @@ def test_close_values_are_tied_only_as_far_as_isclose_or_six_places_need(grader)
         text = catalogue.apply(catalogue.Bug(name, "a tie rule", "", (edit,)), source)
         for tied, expected in RULES.items():
             assert status(grader, name, text + TIES.format(tied=tied)) == expected, (name, tied)
+
+
+def test_a_slow_search_for_caps_costs_the_work_nothing():
+    course = Course(settings=Settings(limits=Limits(cpu_seconds=0.5)))
+    table = {number: number for number in range(5, 5000)}
+    with Grader(course, "importance_sampling", seed=1, trusted=True) as grader:
+        name, source = "effective_sample_size", grader.assignment.source.read_text(encoding="utf-8")
+        text = source + CAPPED.format(name=name, cut=f"first if first is not None else {table}")
+        assert status(grader, name, text) == "passed"

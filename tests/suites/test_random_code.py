@@ -1,5 +1,6 @@
 """Unusual right ways to draw keep their marks, and slight slips lose some, through the engine."""
 
+import re
 from contextlib import closing
 
 import pytest
@@ -276,4 +277,6 @@ def test_starts_may_come_in_fresh_sweeps_but_not_in_one_fixed_order():
             work = catalogue.apply(catalogue.Bug("mc_exploring_starts", "", "", edits=edits), text)
             record = grader.grade("s", "control.py", work.encode(), only=["mc_exploring_starts"])
             assert record.exercises["mc_exploring_starts"].status == status
-    assert "in turn" in record.exercises["mc_exploring_starts"].message
+    message = record.exercises["mc_exploring_starts"].message
+    count = int(re.search(r"All (\d+) episodes .* in turn", message)[1])
+    assert 4.0 ** (1 - count // 4) < grader.shared.level  # a right sweep may have only four orders

@@ -17,7 +17,7 @@ from mcrl_grader.sandbox.session import Session, Stopped
 _SHORT = 60  # well past any cap up to `_SMALL_CAP`
 _SMALL_CAP = 40
 _SIZES = (1100, 2200, 5500, 11_000)  # only a few, so that a class shares their cases
-_UNKNOWN = {1000: 1000}
+_UNKNOWN = {1000: 1000}  # as if the code named 1000, where its numbers cannot be listed
 _OUTGROWN = ("RecursionError", "OverflowError", TOO_LARGE)
 
 # Each marking of an exercise selects it afresh and has one result, which stands for it here.
@@ -49,14 +49,22 @@ def past_caps(
 def _caps_by_number(trial: Trial) -> dict[int, int]:
     marking, caps = _found.get(trial.session, (None, {}))
     if marking is not trial.so_far:
-        reply = trial.session.request(ListNumbers())
-        # The search is ours, so the work is not at fault if it raises.
-        caps = _UNKNOWN if reply.failure else shaped(reply.values or [{}], dict[int, int])[0]
+        caps = _search(trial.session)
         _found[trial.session] = trial.so_far, caps
     return caps
 
 
+def _search(session: Session) -> dict[int, int]:
+    """The search is ours, so the work is not at fault if it raises or takes long."""
+    with suppress(Stopped), session.own_clock():
+        if not (reply := session.request(ListNumbers())).failure:
+            caps: dict[int, int] = shaped(reply.values or [{}], dict[int, int])[0]
+            return caps
+    return _UNKNOWN
+
+
 def _sizes_to_try(cap: int, outlasted: int) -> list[int]:
+    """Longest first. Another is only tried if the work outgrows a limit on the one before."""
     if cap <= _SMALL_CAP:
         return [_SHORT] if cap and outlasted < _SHORT else []
     least, past = _SIZES[0], next(size for size in _SIZES if size >= 1.05 * min(cap, LARGEST_CAP))

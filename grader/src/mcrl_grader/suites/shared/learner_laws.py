@@ -88,8 +88,11 @@ def expect_uniform_starts(student: Student) -> None:
 
 
 def _expect_no_cycle(student: Student) -> None:
-    """Even freshly shuffled sweeps of four pairs are all alike with a chance of only 24 ** -9."""
-    learning = runs.learn(student, lambda d: arcade(d, dict.fromkeys("AB"), 2), 41, 1.0, None)
+    """A fresh sweep of four pairs may have just four orders, if each start is to be uniform.
+
+    Even then, 25 sweeps are all alike with a chance of only 4 ** -24.
+    """
+    learning = runs.learn(student, lambda d: arcade(d, dict.fromkeys("AB"), 2), 101, 1.0, None)
     starts = [episode[0][:2] for episode in learning.episodes]
     if starts[4:] == starts[:-4]:
         raise Wrong(
