@@ -84,6 +84,25 @@ def test_a_right_helpers_results_serve_the_class_unless_it_draws(grader, grade):
     assert {name for name, _, _ in grader.shared.helper_results} == {"total"}
 
 
+EMPTYING = "def total(numbers):\n return sum(numbers.pop() for _ in range(len(numbers)))\n"
+
+
+def test_a_helper_that_breaks_its_caller_by_changing_an_argument_pays_for_it(grade):
+    results = grade(f"{EMPTYING}def mean(numbers): return total(numbers) / len(numbers)").exercises
+    assert (results["mean"].status, results["mean"].helpers) == ("passed", ["total"])
+    assert results["total"].score == results["total"].max_score / 2
+    assert "`mean` goes on using that" in feedback_text(results["total"])
+
+
+@pytest.mark.parametrize(
+    ("mean", "status"),
+    [("1 / len(numbers) * total(numbers)", "passed"), ("total(numbers) * 0 + 99", "failed")],
+)
+def test_a_helper_that_changes_an_argument_harmlessly_keeps_its_marks(grade, mean, status):
+    results = grade(f"{EMPTYING}def mean(numbers): return {mean}").exercises
+    assert (results["total"].status, results["mean"].status) == ("passed", status)
+
+
 def test_a_missing_helper_is_stood_in_for(grade):
     results = grade("def mean(numbers): return total(numbers) / len(numbers)", base="").exercises
     assert (results["total"].status, results["mean"].status) == ("not_attempted", "passed")

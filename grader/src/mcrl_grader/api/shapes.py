@@ -1,5 +1,6 @@
 """Types for `returns=`. A result of another shape is the student's mistake, never a crash."""
 
+from contextlib import suppress
 from typing import Annotated, Any
 
 import msgspec
@@ -26,6 +27,8 @@ def _shaped(value: Any, shape: Any) -> Any:
     try:
         return msgspec.convert(value, shape)
     except msgspec.ValidationError as error:
+        with suppress(msgspec.ValidationError):
+            return msgspec.convert(_with_whole_numbers(value), shape)
         if value is None:
             raise Wrong("The result is None. Is a `return` missing?") from error
         reason = str(error).replace("`$", "`result").replace("`array`", "a list or tuple")
@@ -34,3 +37,12 @@ def _shaped(value: Any, shape: Any) -> Any:
             reason = reason.replace(bound, "a finite number")
         message = f"The result does not have the shape that the task describes. {reason[:200]}."
         raise Wrong(message, example={"got": value}) from error
+
+
+def _with_whole_numbers(value: Any) -> Any:
+    """`np.floor` gives 5.0, which is as good an `int` as 5."""
+    if type(value) is dict:
+        return {_with_whole_numbers(key): _with_whole_numbers(value[key]) for key in value}
+    if type(value) in (list, tuple):
+        return type(value)(map(_with_whole_numbers, value))
+    return int(value) if type(value) is float and value.is_integer() else value

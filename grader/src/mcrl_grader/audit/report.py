@@ -8,6 +8,7 @@ from typing import NamedTuple
 import msgspec
 
 from mcrl.values import printable
+from mcrl_grader.api.sampling import EFFECT
 from mcrl_grader.api.statistics import POWER
 from mcrl_grader.audit.findings import ExerciseFindings, Findings
 from mcrl_grader.audit.plan import Part
@@ -78,7 +79,8 @@ def _figures(findings: Findings, table: Callable[[Rows], str]) -> Iterator[str]:
     ]:
         yield (
             f"Right work loses a mark with probability at most {findings.false_fail_bound:g}. "
-            f"Smallest effects are at {POWER:.1%} power."
+            f"Smallest effects are at {POWER:.1%} power, for code that draws as the solution does. "
+            f"Code whose draws cannot be followed is sampled, usually for an effect of {EFFECT}."
         )
         yield table([["Statistical test", "Level", "Samples", "Smallest effect"], *tests])
     if calibrations := [

@@ -89,6 +89,12 @@ def _is_better(retried: Attempt, best: Attempt) -> bool:
     return not best.setup.readings and retried.returned[:1] != best.returned[:1]
 
 
+def _hands_on(attempt: Attempt) -> bool:
+    """Whether all its marks are for returning what a right helper gave it."""
+    helpers = attempt.setup.helpers
+    return bool(helpers and attempt.result.status != "passed" and helpers.gave(attempt.returned))
+
+
 class Examination:
     def __init__(
         self, grader: Examiner, student: str, cells: list[Cell], session: Session, explain: bool
@@ -122,6 +128,14 @@ class Examination:
             best = self._attempt(setup, explain=True)
             if best.result.status in _SETTLED:
                 return best
+            if editor := self._editing_helper(best):
+                spared = self._retry(setup.exercise, {}, [*wrong, editor], processes)
+                without = max(each.result.score for each in (best, helped or best))
+                if (gain := spared.result.score - without) > 0 and not _hands_on(spared):
+                    marking.charge_for_editing(self._best[editor].result, setup.exercise, gain)
+                    helped = spared
+                    if helped.result.status == "passed":
+                        return helped
             # A value that takes too long to compute goes to a person, so once is enough.
             if best.result.status != "timeout" or self._is_function(setup.exercise):
                 best = self._best_of_retries(best, helped, processes)
@@ -141,13 +155,12 @@ class Examination:
                 break
             if readings and timeouts == _MOST_PLAIN_TIMEOUTS:
                 continue
-            if helped and not readings and names == helped.result.helpers:
+            if helped and not readings and set(names) == set(helped.result.helpers):
                 retried = helped
             else:
                 retried = self._retry(first.setup.exercise, readings, names, processes)
             timeouts += bool(readings) and retried.result.status == "timeout"
-            helpers = retried.setup.helpers
-            if helpers and retried.result.status != "passed" and helpers.gave(retried.returned):
+            if (helpers := retried.setup.helpers) and _hands_on(retried):
                 first.result.notes.append(helpers.note_on_handing_on)
             elif _is_better(retried, best):
                 best = retried
@@ -203,6 +216,20 @@ class Examination:
             if attempt.result.status not in _SETTLED and self._is_function(name)
         }
         return [name for name in self._earlier_uses(exercise) if name in wrong] if wrong else []
+
+    def _editing_helper(self, failed: Attempt) -> str:
+        """One that passed, and yet changes an argument that this exercise gives it."""
+        exercise, calls = failed.setup.exercise, failed.setup.session.first_calls
+        if failed.result.status not in ("failed", "error") or not calls:
+            return ""
+        passed = [
+            name
+            for name in self._earlier_uses(exercise)
+            if name in self._best and self._best[name].result.status == "passed"
+            if self._is_function(name)
+        ]
+        found = self._ask(exercise, requests.FindEditor(passed, calls)) if passed else []
+        return next((name for name in found if name in passed), "")
 
     def _is_sound(self, helper: str) -> bool:
         """Rounded probabilities are right, yet numpy refuses to draw from them."""

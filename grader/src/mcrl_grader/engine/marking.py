@@ -13,6 +13,8 @@ from mcrl_grader.records import CheckResult, ExerciseResult, Status
 from mcrl_grader.sandbox.session import Stopped
 
 _WORST_FIRST: tuple[Status, ...] = ("timeout", "error", "failed", "not_attempted", "needs_review")
+_EDITING_SHARE = 0.5
+_NOT_RUN = "This was not checked, since your code could not go on."
 
 
 def mark(
@@ -27,6 +29,7 @@ def mark(
         try:
             if stopped:
                 outcome.status = stopped.status
+                outcome.message = "" if stopped.status == "not_attempted" else _NOT_RUN
             else:
                 check.test(student=student_for(check, result))
                 outcome.score = check.points
@@ -71,6 +74,16 @@ def rounded_too_coarsely(result: ExerciseResult, rounding: Rounding) -> Exercise
     result.score = round(sum(outcome.score for outcome in result.checks), 6)
     result.misconception, result.diagnosis = "results rounded", rounding.advice
     return result
+
+
+def charge_for_editing(helper: ExerciseResult, caller: str, most: float) -> None:
+    """A helper that passed its checks broke `caller`, which would have lost `most` by it."""
+    helper.score = round(helper.score - min(most, _EDITING_SHARE * helper.max_score), 6)
+    helper.status = "failed"
+    helper.message = (
+        "The results are right, but this function changes a list, dict or array that it is given. "
+        f"`{caller}` goes on using that, and goes wrong. Work on a copy, such as `list(values)`."
+    )
 
 
 def _withhold_lone_support(checks: list[Check], outcomes: list[CheckResult]) -> None:

@@ -94,7 +94,7 @@ def feedback_text(exercise: ExerciseResult) -> str:
     pending = f", {number_text(exercise.pending)} pending" if exercise.pending else ""
     lines = [f"{verdict(exercise)}: {points}{pending}", headline(exercise)]
     if exercise.diagnosis:
-        lines += [f"Diagnosis: {exercise.diagnosis} (`mcrl check` shows its example.)"]
+        lines += [f"Diagnosis: {exercise.diagnosis}"]
     lines += [helpers_note(exercise)]
     for check in exercise.checks:
         lines.append(f"[{STATUS_WORDS[check.status]}] {check.label}")

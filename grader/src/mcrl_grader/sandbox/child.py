@@ -7,6 +7,7 @@ import random
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from importlib import import_module
 from typing import IO, Any, assert_never
 
@@ -20,7 +21,7 @@ from mcrl.libraries import WALLS
 from mcrl.public import load_pack, observe_all
 from mcrl.submission import BrokenDefinition, Cell, NotAttempted, Program
 from mcrl.values import plain, printable
-from mcrl_grader.sandbox import drawing, helpers, requests
+from mcrl_grader.sandbox import drawing, editing, helpers, requests
 from mcrl_grader.sandbox.cases import LiveCase, repeat_first_given
 from mcrl_grader.sandbox.constants import whole_numbers
 from mcrl_grader.sandbox.following import Follower, excess
@@ -128,6 +129,8 @@ class Child:
             case requests.ListUses():
                 for name in sorted(self._program.uses(self._name)):
                     self._return(name)
+            case requests.FindEditor(names, calls):
+                self._find_editor(names, calls)
             case requests.ListReadings():
                 self._reply.values += self._program.other_readings(self._name)
             case requests.FindBorrowed(off_limits):
@@ -181,6 +184,19 @@ class Child:
                 if case.record is not None:
                     self._reply.traces.append(self._encoded(case.record))
                     case.record.clear()
+
+    def _find_editor(self, names: Sequence[str], calls: Sequence[requests.Call]) -> None:
+        load = self._program.load
+        watched = {name: editing.watched(name, load(name)) for name in names}
+        self._loaded[self._name] = load(self._name, watched)
+        try:
+            for call in calls:
+                with suppress(Exception):
+                    self._call(call.cases, call.times, call.seed)
+            self._reply.values = []
+        except editing.Edited as edited:
+            self._reply.values = list(edited.args)
+        self._reply.traces = []
 
     def _follower(self, deck: Deck | None, case: bytes) -> Follower:
         if self._name not in self._loaded:  # what it imports on first use must see real generators

@@ -106,6 +106,13 @@ class ListUses(Struct, frozen=True):
     """The other exercises that this one reaches."""
 
 
+class FindEditor(Struct, frozen=True):
+    """The first of the student's own `helpers` to change an argument in these calls, if any."""
+
+    helpers: Sequence[str]
+    calls: Sequence[Call]
+
+
 class ListReadings(Struct, frozen=True):
     """The other ways to read the file that could change what the exercise does."""
 
@@ -159,6 +166,7 @@ Request = (
     | FindExcess
     | ListNumbers
     | ListUses
+    | FindEditor
     | ListReadings
     | FindBorrowed
     | QuoteRecovered

@@ -30,6 +30,7 @@ from mcrl_grader.sandbox.requests import Call, Open, Request, Reseed, Select
 from mcrl_grader.sandbox.signals import is_own_crash
 
 MAX_MESSAGE = 2000
+_FIRST_CALLS = 6
 _MOST_RETURNED = 400
 _MOST_RETURNED_BYTES = 2**19  # decoded, data can take 70 times as much memory
 _ADDRESS = re.compile(r"(?<= at 0x)[0-9a-fA-F]+")
@@ -65,6 +66,7 @@ class Session:
         self.cpu_seconds = limits.cpu_seconds
         self.output = ""
         self.returned: list[Any] = []  # a sample of what the selected function has returned
+        self.first_calls: list[Call] = []  # of the selected function
         self.bytes_received = 0  # since the exercise was selected
         self.hangs_when_followed = False  # the selected exercise, so no other walk is waited for
 
@@ -81,7 +83,7 @@ class Session:
         )
         self._help, self.hangs_when_followed = help_with, False
         self.output, self.returned, self.bytes_received = "", [], 0
-        self._queued = [self._selection]
+        self.first_calls, self._queued = [], [self._selection]
         self._clocks.restart()
 
     def reload(self) -> None:
@@ -104,6 +106,8 @@ class Session:
         """The reply may tell of an exception. Anything worse raises `Stopped`."""
         if not self._clocks.process:
             self._start()
+        if isinstance(request, Call) and len(self.first_calls) < _FIRST_CALLS:
+            self.first_calls.append(request)
         requests, self._queued = [*self._queued, request], []
         self._send(pickle.dumps(requests))
         while isinstance(reply := self._receive(), HelperCall):

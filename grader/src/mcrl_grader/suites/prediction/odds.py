@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mcrl.envs import HIT, STICK
+from mcrl.following.deals import named
 from mcrl.following.questions import SCARCE, scarce_draws
 from mcrl.mdp import Policy
 from mcrl_grader.api import Event, outcomes
@@ -88,7 +89,11 @@ def deal_events(hands: list[Hand]) -> list[Event]:
     for what, holds in _KINDS_OF_FIRST_HAND.items():
         chance = sum(p for first, p in _first_hands().items() if holds(*first))
         events += [
-            Event(f"A first hand against a {c} {what}", holds(total, ace)[showing == c], chance)
+            Event(
+                f"When the dealer shows {named([c])}, the player's first hand {what}",
+                holds(total, ace)[showing == c],
+                chance,
+            )
             for c in CARD_LAW
         ]
     return events

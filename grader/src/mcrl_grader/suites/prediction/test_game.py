@@ -195,7 +195,8 @@ def test_stochastic_policy(student: Student) -> None:
 def test_hits(student: Student) -> None:
     """Each hit takes a card from the right deck, until the player sticks or is bust.
 
-    Once the total is 12 or more, leave every decision to the policy, even at 21.
+    Once the total is 12 or more, leave every decision to the policy, even at 21. Draw every card
+    afresh, and use it once.
     """
 
     def sample(size: int) -> list[Event]:
@@ -212,7 +213,7 @@ def test_deals_and_showdowns(student: Student) -> None:
     """Hands are dealt, won, tied and lost as the rules say. A natural is a plain 21.
 
     Keep a hand below 12 and add cards to it. The dealer plays on from the card shown. A bust
-    dealer loses, and equal totals pay 0.
+    dealer loses, and equal totals pay 0. Draw every card afresh, and use it once.
     """
 
     def sample(size: int) -> list[Event]:
