@@ -90,3 +90,15 @@ def test_a_slow_search_for_caps_costs_the_work_nothing():
         name, source = "effective_sample_size", grader.assignment.source.read_text(encoding="utf-8")
         text = source + CAPPED.format(name=name, cut=f"first if first is not None else {table}")
         assert status(grader, name, text) == "passed"
+
+
+def test_sweeps_may_say_that_they_diverge_on_a_long_batch():
+    with Grader(Course(), "investigations", seed=1, trusted=True) as grader:
+        source = grader.assignment.source.read_text(encoding="utf-8")
+        guarded = """
+solve = batch_monte_carlo
+def batch_monte_carlo(episodes, gamma):
+    assert sum(map(len, episodes)) < 1000, "the sweeps diverge"
+    return solve(episodes, gamma)
+"""
+        assert status(grader, "batch_monte_carlo", source + guarded) == "passed"

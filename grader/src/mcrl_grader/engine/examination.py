@@ -174,12 +174,12 @@ class Examination:
         def new_session(cells: list[Cell]) -> Session:
             return processes.enter_context(closing(self._grader.session(cells)))
 
+        # Top-level code may do anything to its process, so it gets one of its own.
+        session = new_session(self._cells) if readings else self._session
         helpers = None
         if names:
             solution = new_session(self._grader.solution)
-            helpers = RightHelpers(exercise, names, solution, self._grader.shared)
-        # Top-level code may do anything to its process, so it gets one of its own.
-        session = new_session(self._cells) if readings else self._session
+            helpers = RightHelpers(exercise, names, session, solution, self._grader.shared)
         attempt = self._attempt(Setup(exercise, session, readings, helpers), not readings)
         attempt.result.helpers = names
         return attempt

@@ -16,8 +16,10 @@ _MOST_KNOWN, _SMALL_RESULT = 20_000, 256  # calls, and bytes
 class RightHelpers:
     """They run in `solution`, so their source never enters the student's process."""
 
-    def __init__(self, exercise: str, names: list[str], solution: Session, shared: Shared) -> None:
-        self.names, self._solution, self._shared = names, solution, shared
+    def __init__(
+        self, exercise: str, names: list[str], caller: Session, solution: Session, shared: Shared
+    ) -> None:
+        self.names, self._caller, self._solution, self._shared = names, caller, solution, shared
         self._calls = count()
         self._results: list[Any] = []
         self._bytes_given = 0
@@ -29,7 +31,10 @@ class RightHelpers:
         if key in known:
             pickled, results = known[key]
         else:
-            reply = self._solution.request(RunHelper(*key, self._shared.seed("helper", number)))
+            # The caller pays, since only its clock knows of the further time that sampling gets.
+            with self._solution.own_clock() as used:
+                reply = self._solution.request(RunHelper(*key, self._shared.seed("helper", number)))
+                self._caller.charge(used())
             if reply.failure:
                 raise Stopped("error", f"The right {call.name} could not stand in for yours.")
             pickled, results, is_repeatable = reply.values

@@ -123,7 +123,7 @@ class Child:
                 scripts = pickle.loads(pickled)
                 self._return_paths(self._follower(deck, scripts[0][0]).retrace(scripts, as_proof))
             case requests.FindExcess():
-                self._return(excess(self._program.load, self._name, self._right_helpers(), request))
+                self._return(excess(self._program, self._name, self._right_helpers(), request))
             case requests.ListNumbers():
                 self._return(whole_numbers(self._load()))
             case requests.ListUses():

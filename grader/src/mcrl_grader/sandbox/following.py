@@ -16,6 +16,7 @@ from mcrl.following.replacement import find_excess
 from mcrl.following.sources import FollowedEnv, every_generator
 from mcrl.following.steering import Steering
 from mcrl.following.walks import Path, Walker, gives_cards
+from mcrl.submission import Program
 from mcrl_grader.sandbox.protocol import RNG, Env, Given
 from mcrl_grader.sandbox.requests import FindExcess, Script, Walk
 
@@ -23,21 +24,26 @@ Load = Callable[[str, Mapping[str, object]], Any]
 Proxies = Mapping[str, Callable[..., Any]]
 
 
-def excess(load: Load, name: str, proxies: Proxies, request: FindExcess) -> Excess | None:
+def excess(program: Program, name: str, proxies: Proxies, request: FindExcess) -> Excess | None:
     """The code is loaded again for every run, so a shoe that it keeps is as new each time."""
     question, steering = request.question, Steering(request.seed, request.deck)
-    overrides = dict(proxies)
+    load, overrides = program.load, dict(proxies)
     if deck := request.deck:
         own = cache(partial(load, deck.helper, proxies))
         if deck.helper in proxies or gives_cards(lambda rng: own()(rng), deck):
             overrides[deck.helper] = steering.draw_card
+    load(name, overrides)
+    usual_errors = program.setup_errors(name)
+
+    def load_steered() -> Any:
+        function = load(name, overrides)
+        if program.setup_errors(name) != usual_errors:  # so this is not the student's program
+            raise Lost
+        return function
+
     end = time.process_time() + request.seconds
     return find_excess(
-        steering,
-        lambda: load(name, overrides),
-        question,
-        request.level,
-        lambda: time.process_time() < end,
+        steering, load_steered, question, request.level, lambda: time.process_time() < end
     )
 
 

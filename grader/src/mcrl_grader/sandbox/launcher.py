@@ -106,7 +106,7 @@ class WarmServer(ServerConnection):
             )
 
     def forked(self) -> ServerConnection:
-        """A copy that has nothing left to load, and that ends with this one at the latest.
+        """A copy that has nothing left to load, and that lasts until its connection closes.
 
         Processes that were forked from this one may all ask for theirs at once.
         """

@@ -19,7 +19,7 @@ from typing import NoReturn
 from mcrl import stand_ins
 from mcrl.lesson_modules import provide
 from mcrl_grader.sandbox import child, drawing
-from mcrl_grader.sandbox.protocol import NEW_SERVER
+from mcrl_grader.sandbox.protocol import NEW_CHILD, NEW_SERVER
 from mcrl_grader.sandbox.readable import OtherPackages, libraries, packages
 from mcrl_grader.sandbox.signals import prepare_signals
 
@@ -62,7 +62,7 @@ def main(
 
 
 def _serve(control: socket.socket, problem: str, live: Callable[[int], NoReturn]) -> None:
-    """Until `control` closes. Whatever this forked then ends too."""
+    """Until `control` closes. The children that it started then end too."""
     children: set[int] = set()
     try:
         control.send(problem.encode(errors="replace") + b"\n")  # an empty message means the end
@@ -70,20 +70,19 @@ def _serve(control: socket.socket, problem: str, live: Callable[[int], NoReturn]
             request, channels, _, _ = socket.recv_fds(control, 32, 1)
             if not request:
                 return
-            if channels:
-                answer = os.fork()
-                if answer == 0:
-                    control.close()
-                    if request == NEW_SERVER:
-                        _serve_as_copy(channels[0], problem, live)
-                    live(channels[0])
-                os.close(channels[0])
-                children.add(answer)
-            else:
+            if not channels:
                 children.remove(int(request))
-                answer = _end(int(request))
-            if request != NEW_SERVER:  # a copy answers on its own channel
-                control.send(b"%d" % answer)
+                control.send(b"%d" % _end(int(request)))
+                continue
+            if (pid := os.fork()) == 0:
+                control.close()
+                if request == NEW_SERVER:
+                    _serve_as_copy(channels[0], problem, live)
+                live(channels[0])
+            os.close(channels[0])
+            if request == NEW_CHILD:  # a copy answers on its own channel, and ends with that
+                children.add(pid)
+                control.send(b"%d" % pid)
     finally:
         for pid in children:
             _end(pid)

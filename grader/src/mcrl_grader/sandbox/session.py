@@ -102,6 +102,10 @@ class Session:
         """
         return self._clocks.apart(times)
 
+    def charge(self, seconds: float) -> None:
+        """Count CPU time that was spent on this process's behalf as its own."""
+        self._clocks.charge(seconds)
+
     def request(self, request: Request) -> Reply:
         """The reply may tell of an exception. Anything worse raises `Stopped`."""
         if not self._clocks.process:

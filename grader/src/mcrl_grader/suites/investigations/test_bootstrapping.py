@@ -1,12 +1,14 @@
 """Checks of batch Monte Carlo and batch TD(0)."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import partial
 from typing import Any
 
 from mcrl.mdp import Episode, State
 from mcrl_grader.api import Case, Draw, Student, check, difference
+from mcrl_grader.errors import CodeRaised
 from mcrl_grader.suites.shared import caps
 from mcrl_reference import bootstrapping, estimators
 
@@ -66,7 +68,9 @@ def _long_batch_fault(bootstraps: bool, case: Case, got: Any) -> str | None:
 def _expect_no_cap(student: Student, *, bootstraps: bool) -> None:
     def outlast(student: Student, size: int) -> None:
         for generate in (_long_log, _long_episode):
-            student.verify(generate, partial(_long_batch_fault, bootstraps), cases=1, longest=size)
+            judge = partial(_long_batch_fault, bootstraps)
+            with suppress(CodeRaised):  # right sweeps may well say that they diverge
+                student.verify(generate, judge, cases=1, longest=size)
 
     student.past_caps(outlast)
 
