@@ -158,6 +158,25 @@ def test_a_slip_in_the_fifth_decimal_place_gets_its_exact_figure(grader):
     assert result.message == "The card is 10 with probability 0.30772, which should be 0.30769."
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "OWN = np.random.default_rng(1)\ndef draw_card(rng):\n"
+        "    return 10 if OWN.random() < 0.3077 else OWN.integers(1, 10)",
+        "def draw_card(rng):\n"
+        "    return 10 if np.random.binomial(1, 0.3077) else rng.integers(1, 10)",
+        "def draw_card(rng):\n    thirds = [0, 3, 6]\n    rng.shuffle(thirds)\n"
+        "    return 10 if rng.random() < 0.3077 else thirds[1] + rng.permutation(3)[2] + 1",
+    ],
+    ids=["a global generator", "a global coin", "short shuffles"],
+)
+def test_other_usual_draws_are_followed_too(grader, code):
+    message = grade(grader, "draw_card", ("draw_card", code)).message
+    assert message == "The card is 10 with probability 0.30770, which should be 0.30769."
+    right = code.replace("0.3077", "4 / 13")
+    assert grade(grader, "draw_card", ("draw_card", right)).status == "passed"
+
+
 def test_a_dealers_slip_gets_a_concrete_run(grader):
     (bug,) = (b for b in catalogue.bugs(grader.assignment) if b.name == "late aces always 1")
     message = grade(grader, "play_dealer", ("play_dealer", bug.edits)).message

@@ -22,6 +22,7 @@ from mcrl.following.shuffles import face_down
 from mcrl.mdp import MDP, State
 
 _MOST_AT_ONCE = 6  # draws in one call: each of them multiplies the number of paths
+_MOST_SHUFFLED = 4  # items whose every order is walked, as when ties are broken by a shuffle
 _MOST_UNMERGED = 13  # in a longer list, such as a shoe, equal items are one option
 _SUM_TOLERANCE = 1e-6  # numpy refuses more, and plain calls find that out
 _GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
@@ -87,11 +88,20 @@ class FollowedGenerator(np.random.Generator):
 
     def permutation(self, x: Any, axis: Any = 0) -> Any:
         items: Any = np.arange(x) if isinstance(x, int | np.integer) else np.asarray(x)
+        if len(items) <= _MOST_SHUFFLED and not axis:
+            return items[self._order(len(items))]
         kind = object if self._draws.real is None else items.dtype
         return np.fromiter(face_down(self._draws, items, len(items)), dtype=kind)
 
     def shuffle(self, x: Any, axis: Any = 0) -> None:
-        x[:] = face_down(self._draws, x, len(x)) if type(x) is list else self._draws.lose()
+        if type(x) is np.ndarray and len(x) <= _MOST_SHUFFLED and not axis:
+            x[:] = x[self._order(len(x))]
+        elif type(x) is not list:
+            self._draws.lose()
+        elif len(x) <= _MOST_SHUFFLED:
+            x[:] = [x[place] for place in self._order(len(x))]
+        else:
+            x[:] = face_down(self._draws, x, len(x))
 
     def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
         if n != 1 or size is not None:
@@ -112,6 +122,10 @@ class FollowedGenerator(np.random.Generator):
 
     def __reduce__(self) -> Any:
         self._draws.lose()
+
+    def _order(self, count: int) -> list[int]:
+        left = list(range(count))
+        return [left.pop(self._draws.below(len(left))) for _ in range(count)]
 
     def _several(self, size: Any, draw: Callable[[], int]) -> Any:
         if (count := int(np.prod(size))) > _MOST_AT_ONCE:
@@ -262,7 +276,10 @@ def _replacements(draws: Draws, rng: FollowedGenerator) -> dict[Any, dict[str, o
         os: {"urandom": draws.lose},
         np.random: {
             "random": rng.random,
+            "random_sample": rng.random,
             "rand": rng.random,
+            "binomial": rng.binomial,
+            "multinomial": rng.multinomial,
             "uniform": rng.uniform,
             "choice": rng.choice,
             "randint": randint,

@@ -64,6 +64,7 @@ class Follower:
         overrides = {each: partial(self._help, each, proxy) for each, proxy in proxies.items()}
         stand_in = {deck.helper: self._walker.draw_card} if deck else {}
         self._function = load(name, overrides | stand_in)
+        self._replaced = self._follow_own_generator()
         self._own_helper: Callable[[], Any] | None = None
         if deck and deck.helper not in proxies:
             self._own_helper = partial(load, deck.helper, proxies)
@@ -87,8 +88,19 @@ class Follower:
                     paths.append(None)
         return paths
 
+    def _follow_own_generator(self) -> list[object]:
+        """Stand in for a generator at the top of the file, and give what must still be watched.
+
+        Several may have been given one seed, so then none is followed.
+        """
+        namespace = getattr(self._function, "__globals__", {})
+        own = {name: each for name, each in namespace.items() if type(each) is np.random.Generator}
+        if len(own) == 1:
+            namespace.update(dict.fromkeys(own, self._walker.rng))
+        return list(own.values())
+
     def _globals(self) -> list[object]:
-        return list(getattr(self._function, "__globals__", {}).values())
+        return [*self._replaced, *getattr(self._function, "__globals__", {}).values()]
 
     def _new_runner(self, case: bytes) -> Callable[[], bytes]:
         env = None
