@@ -128,14 +128,9 @@ class Examination:
             best = self._attempt(setup, explain=True)
             if best.result.status in _SETTLED:
                 return best
-            if editor := self._editing_helper(best):
-                spared = self._retry(setup.exercise, {}, [*wrong, editor], processes)
-                without = max(each.result.score for each in (best, helped or best))
-                if (gain := spared.result.score - without) > 0 and not _hands_on(spared):
-                    marking.charge_for_editing(self._best[editor].result, setup.exercise, gain)
-                    helped = spared
-                    if helped.result.status == "passed":
-                        return helped
+            helped = self._spared_by_blaming_a_helper(best, helped, processes) or helped
+            if helped and helped.result.status == "passed":
+                return helped
             # A value that takes too long to compute goes to a person, so once is enough.
             if best.result.status != "timeout" or self._is_function(setup.exercise):
                 best = self._best_of_retries(best, helped, processes)
@@ -216,6 +211,20 @@ class Examination:
             if attempt.result.status not in _SETTLED and self._is_function(name)
         }
         return [name for name in self._earlier_uses(exercise) if name in wrong] if wrong else []
+
+    def _spared_by_blaming_a_helper(
+        self, own: Attempt, helped: Attempt | None, processes: ExitStack
+    ) -> Attempt | None:
+        """A better attempt, without a helper that changes its arguments. That helper then pays."""
+        if not (editor := self._editing_helper(own)):
+            return None
+        exercise, wrong = own.setup.exercise, helped.result.helpers if helped else []
+        spared = self._retry(exercise, {}, [*wrong, editor], processes)
+        gain = spared.result.score - max(own.result.score, helped.result.score if helped else 0)
+        if gain <= 0 or _hands_on(spared):
+            return None
+        marking.charge_for_editing(self._best[editor].result, exercise, gain)
+        return spared
 
     def _editing_helper(self, failed: Attempt) -> str:
         """One that passed, and yet changes an argument that this exercise gives it."""
