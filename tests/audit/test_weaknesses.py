@@ -138,7 +138,7 @@ def test_an_odd_answer_that_breaks_the_suite(folder):
 
 def test_right_work_that_loses_marks_comes_with_a_command_that_shows_it(folder):
     (folder / "right_1.py").write_text("def total(numbers):\n    return float(sum(numbers))")
-    edit(folder / "suite.py", EXACT_TOTAL, "assert student.call(numbers=[3], returns=int) == 3")
+    edit(folder / "suite.py", EXACT_TOTAL, "assert type(student.call(numbers=[3])) is int")
     findings = audit(folder, Part.right, "total")
     assert falls_short(findings, "right_1 fails at 1 of 1 seeds")
     assert findings.exercises["total"].definitions == 2

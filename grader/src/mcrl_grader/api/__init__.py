@@ -14,7 +14,7 @@ from mcrl_grader.api.sampling import Event, outcomes
 from mcrl_grader.api.shapes import AnyEpisode, AnyState, Number
 from mcrl_grader.api.student import Student
 from mcrl_grader.api.trace import Called, Run, Traced, Transition
-from mcrl_grader.errors import Wrong
+from mcrl_grader.errors import CodeRaised, Wrong
 from mcrl_grader.maths import Derived, Real, Whole, expect_answer, expect_working
 from mcrl_grader.sandbox.protocol import RNG, Env, Given
 from mcrl_grader.sandbox.requests import Stack
@@ -26,6 +26,7 @@ __all__ = [
     "Called",
     "Calls",
     "Case",
+    "CodeRaised",
     "Decision",
     "Deck",
     "Derived",

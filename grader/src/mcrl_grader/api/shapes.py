@@ -1,10 +1,12 @@
 """Types for `returns=`. A result of another shape is the student's mistake, never a crash."""
 
 from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any
 
 import msgspec
 
+from mcrl.values import MAX_DEPTH
 from mcrl_grader.errors import Wrong
 
 Number = Annotated[float, msgspec.Meta(ge=-1e100, le=1e100)]  # finite, even when squared
@@ -39,10 +41,13 @@ def _shaped(value: Any, shape: Any) -> Any:
         raise Wrong(message, example={"got": value}) from error
 
 
-def _with_whole_numbers(value: Any) -> Any:
+def _with_whole_numbers(value: Any, depth: int = 0) -> Any:
     """`np.floor` gives 5.0, which is as good an `int` as 5."""
+    if depth > MAX_DEPTH:
+        return value
+    inner = partial(_with_whole_numbers, depth=depth + 1)
     if type(value) is dict:
-        return {_with_whole_numbers(key): _with_whole_numbers(value[key]) for key in value}
+        return {inner(key): inner(entry) for key, entry in value.items()}
     if type(value) in (list, tuple):
-        return type(value)(map(_with_whole_numbers, value))
+        return type(value)(map(inner, value))
     return int(value) if type(value) is float and value.is_integer() else value

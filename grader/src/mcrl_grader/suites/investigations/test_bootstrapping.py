@@ -7,8 +7,7 @@ from functools import partial
 from typing import Any
 
 from mcrl.mdp import Episode, State
-from mcrl_grader.api import Case, Draw, Student, check, difference
-from mcrl_grader.errors import CodeRaised
+from mcrl_grader.api import Case, CodeRaised, Draw, Student, check, difference
 from mcrl_grader.suites.shared import caps
 from mcrl_reference import bootstrapping, estimators
 
