@@ -105,6 +105,7 @@ def test_an_exercise_is_asked_for_its_numbers_once(grader, monkeypatch):
             student = grader.student("s001", session, check, so_far)
             student.past_caps(lambda student, size: sizes.append(size), **options)
         assert (sizes, len(asked)) == ([60], 1)
+        session.select("total")  # as each marking does
         student_in(grader, session).past_caps(print, outlasted=60)
         assert len(asked) == 2
 

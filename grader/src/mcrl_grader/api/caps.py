@@ -3,12 +3,10 @@
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import replace
-from weakref import WeakKeyDictionary
 
 from mcrl_grader.api.shapes import shaped
 from mcrl_grader.api.trial import Trial
 from mcrl_grader.errors import CodeRaised
-from mcrl_grader.records import ExerciseResult
 from mcrl_grader.sandbox.constants import LARGEST_CAP
 from mcrl_grader.sandbox.protocol import TOO_LARGE
 from mcrl_grader.sandbox.requests import ListNumbers
@@ -20,9 +18,6 @@ _SIZES = (1100, 2200, 5500, 11_000)  # only a few, so that a class shares their 
 _UNKNOWN = {1000: 1000}  # as if the code named 1000, where its numbers cannot be listed
 _OUTGROWN = ("RecursionError", "OverflowError", TOO_LARGE)
 
-# Each marking of an exercise selects it afresh and has one result, which stands for it here.
-_found: WeakKeyDictionary[Session, tuple[ExerciseResult, dict[int, int]]] = WeakKeyDictionary()
-
 
 def past_caps(
     trial: Trial,
@@ -30,13 +25,16 @@ def past_caps(
     outlasted: int,
     in_the_task: Collection[int] = (),
 ) -> None:
-    caps = [cap for number, cap in _caps_by_number(trial).items() if number not in in_the_task]
+    session = trial.session
+    if session.caps is None:
+        session.caps = _search(session)
+    caps = [cap for number, cap in session.caps.items() if number not in in_the_task]
     for size in _sizes_to_try(max(caps, default=0), outlasted):
         # Under a name and counts of its own, so that no case depends on which sizes were tried.
         check = replace(trial.check, name=f"{trial.check.name} at {size}")
         at_size = replace(trial, check=check, explain=False, uses=trial.uses.copy())
         try:
-            with suppress(Stopped), trial.session.own_clock():
+            with suppress(Stopped), session.own_clock():
                 outlast(at_size, size)
                 return
         except CodeRaised as error:
@@ -44,14 +42,6 @@ def past_caps(
                 raise
         finally:
             trial.tests_made = at_size.tests_made
-
-
-def _caps_by_number(trial: Trial) -> dict[int, int]:
-    marking, caps = _found.get(trial.session, (None, {}))
-    if marking is not trial.so_far:
-        caps = _search(trial.session)
-        _found[trial.session] = trial.so_far, caps
-    return caps
 
 
 def _search(session: Session) -> dict[int, int]:

@@ -67,6 +67,7 @@ class Session:
         self.output = ""
         self.returned: list[Any] = []  # a sample of what the selected function has returned
         self.first_calls: list[Call] = []  # of the selected function
+        self.caps: dict[int, int] | None = None  # by the numbers in its code, once they are listed
         self.bytes_received = 0  # since the exercise was selected
         self.hangs_when_followed = False  # the selected exercise, so no other walk is waited for
 
@@ -83,7 +84,8 @@ class Session:
         )
         self._help, self.hangs_when_followed = help_with, False
         self.output, self.returned, self.bytes_received = "", [], 0
-        self.first_calls, self._queued = [], [self._selection]
+        self.first_calls, self.caps = [], None
+        self._queued = [self._selection]
         self._clocks.restart()
 
     def reload(self) -> None:
